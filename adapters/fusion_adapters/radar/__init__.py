@@ -1,0 +1,1 @@
+"""Ground radars: one stream a track."""

@@ -1,0 +1,9 @@
+from .errors import InputError as InputError
+from .hooks import hookimpl as hookimpl
+from .plugin.adapter import Adapter as Adapter
+from .plugin.adapter import Batch as Batch
+from .plugin.adapter import Column as Column
+from .plugin.adapter import Frames as Frames
+from .plugin.adapter import Notice as Notice
+from .plugin.adapter import Reading as Reading
+from .plugin.adapter import SourceFacts as SourceFacts

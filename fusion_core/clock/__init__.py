@@ -1,0 +1,1 @@
+"""Placing each source's own time on the flight's clock."""

@@ -1,0 +1,1 @@
+"""From detector scores to evidence, events and a verdict."""

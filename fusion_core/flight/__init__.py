@@ -1,0 +1,1 @@
+"""From files on disk to a flight: discovery, ingestion, channels and units."""

@@ -1,0 +1,92 @@
+"""The adapter: a plugin that turns one file format into samples and frames."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from pathlib import Path
+from typing import Any, ClassVar, Literal
+
+from numpy.typing import NDArray
+
+SourceKind = Literal["recorder", "video", "radar"]
+ChannelKind = Literal["continuous", "angle", "discrete", "text"]
+
+
+@dataclass(frozen=True)
+class Column:
+    """One channel's values in a batch. NaN, or "" in text, is no sample."""
+
+    name: str
+    values: NDArray[Any]
+    unit: str = ""
+    kind: ChannelKind | None = None  # left out: inferred from the name, unit and values
+    tag: str | None = None  # left out: inferred from the name and unit
+    invalid: tuple[float, ...] = ()  # codes that mean "no value": stored, but masked when read
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Anything that an adapter yields."""
+
+    _: KW_ONLY
+    part: str = ""  # names a further source in the same file, such as embedded video
+    progress: float | None = None  # the share of the file read so far
+
+
+@dataclass(frozen=True)
+class Batch(Reading):
+    """Samples of one stream. Its later batches bring the same columns, of the same types."""
+
+    stream: str  # "" for a file's only stream, which the engine then names
+    time: NDArray[Any]  # seconds on the source's own clock; may repeat or be out of order
+    columns: Sequence[Column]
+
+
+@dataclass(frozen=True)
+class Frames(Reading):
+    """Small upright pictures from one camera, all of one size, in time order."""
+
+    time: NDArray[Any]
+    images: NDArray[Any]  # uint8 RGB, (n, height, width, 3)
+
+
+@dataclass(frozen=True)
+class Notice(Reading):
+    """Something the user should know about the file, such as a record that was cut short."""
+
+    text: str  # the engine puts the file's name in front
+
+
+@dataclass(frozen=True)
+class SourceFacts(Reading):
+    """What the file says about its source. Yield it at any point, or not at all."""
+
+    kind: SourceKind | None = None  # left out: the adapter's kind
+    began: float | None = None  # when recording began; samples stamped earlier are stale
+    ended: float | None = None  # when it ended, if that is after the last sample yielded
+    utc: float | None = None  # Unix time at which the source's clock read 0
+    time_of_day: bool = False  # the clock counts from midnight UTC of an unknown day
+    metadata: Mapping[str, Any] = field(default_factory=dict)  # JSON values
+
+
+class Adapter(ABC):
+    """Reads one file format. The parameters of `__init__` are its keys in flight.toml."""
+
+    name: ClassVar[str]
+    kind: ClassVar[SourceKind]
+    # A file with one of these endings is flight data: failing to read it is an error.
+    suffixes: ClassVar[tuple[str, ...]] = ()
+    # A generic adapter gets only the files that no other claims, and its files that lie side by
+    # side are the streams of one source.
+    generic: ClassVar[bool] = False
+
+    @classmethod
+    @abstractmethod
+    def recognises(cls, path: Path, head: bytes) -> bool:
+        """Whether the file is in this format. `head` is its first 64 KiB."""
+
+    @abstractmethod
+    def read(self, path: Path) -> Iterator[Reading]:
+        """Yield the file's contents, or raise `InputError`."""

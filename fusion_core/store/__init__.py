@@ -1,0 +1,1 @@
+"""The Zarr store: its format, its writers and the aligned view."""
