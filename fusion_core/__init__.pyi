@@ -7,3 +7,4 @@ from .plugin.adapter import Frames as Frames
 from .plugin.adapter import Notice as Notice
 from .plugin.adapter import Reading as Reading
 from .plugin.adapter import SourceFacts as SourceFacts
+from .flight.units import convert as convert
