@@ -1,0 +1,1 @@
+"""A simulated flight-test campaign, and the command that judges it."""

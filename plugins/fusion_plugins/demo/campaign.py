@@ -1,0 +1,64 @@
+"""Fly a simulated sortie and leave the files that a test team would have afterwards."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from fusion_plugins.demo import aircraft, camera, radar, recorder
+
+FIRST_SORTIE = datetime(2025, 6, 2, 14, tzinfo=UTC)
+
+MANIFEST = """\
+# This sortie is simulated: JSBSim flew it, and no real aircraft or sensor took part.
+reference = "recorder"
+
+[sources.recorder]
+path = "recorder"
+
+[sources.radar]
+path = "radar.csv"
+site = {{ latitude = {site[0]}, longitude = {site[1]}, altitude = {site[2]} }}
+track = "{track}"
+
+[sources.tail_camera]
+path = "tail_camera.mp4"
+start = {camera_start}
+"""
+
+
+@dataclass(frozen=True)
+class Fault:
+    """What went wrong, from a flight time to the sortie's end."""
+
+    start: float
+    label: str
+
+
+def fly_sortie(
+    folder: Path, seed: int, *, duration: float = 60.0, fault_at: float | None = None
+) -> Fault | None:
+    """Write one sortie into `folder`. With `fault_at`, the engine loses power at that time."""
+    if fault_at is not None and not 0 <= fault_at < duration:
+        raise ValueError(f"fault_at is {fault_at} s, outside a sortie of {duration} s")
+    rng = np.random.default_rng(seed)
+    truth = aircraft.fly(rng, duration, fault_at)
+    began = FIRST_SORTIE + timedelta(days=seed % 365, seconds=int(rng.integers(4 * 3600)))
+    camera_start = round(rng.uniform(0.8, 1.6), 2)
+
+    (folder / "recorder").mkdir(parents=True, exist_ok=True)
+    for stream, table in recorder.record(truth, rng).items():
+        _write_table(folder / "recorder" / f"{stream}.csv", table, began)
+    _write_table(folder / "radar.csv", radar.track(truth, rng), began)
+    camera.film(folder / "tail_camera.mp4", truth.filter(pl.col("time") >= camera_start), rng)
+    (folder / "flight.toml").write_text(
+        MANIFEST.format(site=radar.SITE, track=radar.OUR_TRACK, camera_start=camera_start)
+    )
+    return None if fault_at is None else Fault(fault_at, "engine_power_loss")
+
+
+def _write_table(path: Path, table: pl.DataFrame, began: datetime) -> None:
+    utc = pl.lit(began) + pl.duration(milliseconds=(pl.col("time") * 1000).round())
+    table.with_columns(time=utc).write_csv(path, datetime_format="%Y-%m-%dT%H:%M:%S%.3fZ")
