@@ -1,0 +1,33 @@
+"""Makes a decoded frame small and upright."""
+
+import struct
+from fractions import Fraction
+
+import numpy as np
+from av import VideoFrame
+from av.video.reformatter import VideoReformatter
+from numpy.typing import NDArray
+
+LONGER_SIDE = 128  # pixels
+
+
+class Shrinker:
+    """The first frame sets the size and the orientation of all."""
+
+    def __init__(self, first: VideoFrame, pixel_aspect: Fraction | None) -> None:
+        width, height = first.width * float(pixel_aspect or 1), first.height
+        scale = min(1.0, LONGER_SIDE / max(width, height))
+        self._size = max(1, round(width * scale)), max(1, round(height * scale))
+        self._scaler = VideoReformatter()  # kept, because setting one up costs more than using it
+
+        # The display matrix sends (x, y) to (ax + cy, bx + dy), so it can mirror as well as turn.
+        matrix = first.side_data.get("DISPLAYMATRIX")
+        a, b, _, c, d = struct.unpack_from("5i", bytes(matrix)) if matrix else (1, 0, 0, 0, 1)
+        self._transposed = abs(b) > abs(a)
+        down, across = (b, c) if self._transposed else (d, a)
+        self._mirrored_axes = tuple(axis for axis, sign in enumerate((down, across)) if sign < 0)
+
+    def __call__(self, frame: VideoFrame) -> NDArray[np.uint8]:
+        small = self._scaler.reformat(frame, *self._size, "rgb24", interpolation="AREA")
+        image = np.asarray(small.to_ndarray(), np.uint8)
+        return np.flip(image.swapaxes(0, 1) if self._transposed else image, self._mirrored_axes)
