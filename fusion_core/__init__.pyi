@@ -8,3 +8,14 @@ from .plugin.adapter import Notice as Notice
 from .plugin.adapter import Reading as Reading
 from .plugin.adapter import SourceFacts as SourceFacts
 from .flight.units import convert as convert
+from .flight.export import export as export
+from .flight.flight import Flight as Flight
+from .flight.flight import ingest as ingest
+from .flight.flight import open_flight as open_flight
+from .flight.meaning import Channel as Channel
+from .plugin.registry import Registry as Registry
+from .progress import track as track
+from .tables.opening import open_table as open_table
+from .tables.opening import read_table as read_table
+from .tables.opening import table_columns as table_columns
+from .tables.table import Table as Table

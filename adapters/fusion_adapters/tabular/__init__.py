@@ -1,0 +1,1 @@
+"""What the recorder and radar table adapters share: their options, and time."""

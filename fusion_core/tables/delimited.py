@@ -1,0 +1,139 @@
+"""CSV and its dialects, read as text cells a piece at a time and then converted."""
+
+import csv
+import re
+from collections.abc import Collection, Iterator
+from itertools import islice
+from pathlib import Path
+
+import polars as pl
+
+from ..errors import InputError
+from .cells import CellType, Converter, infer_type, last_resort_type
+from .layout import find_layout
+from .numbers import NumberParser
+from .table import DecimalMark, Table
+from .text import Text
+
+_SURPLUS = "\0surplus"  # catches the cells beyond the header's last
+
+
+class DelimitedTable(Table):
+    def __init__(self, path: Path, decimal: DecimalMark | None) -> None:
+        with path.open("rb") as file:
+            lines = Text(file).lines()
+        if not any(map(str.strip, lines)):
+            raise InputError(path, "the file is empty.")
+        if not (layout := find_layout(lines)):
+            raise InputError(
+                path,
+                "found no row of column names above the data. A table is UTF-8 text with a "
+                "header, separated by commas, semicolons, tabs or pipes.",
+            )
+        super().__init__(path, layout.columns)
+        self._layout = layout
+        self._decimal = decimal
+        self._cut = False
+        self._overlong_rows = 0
+
+    def batches(self, text: Collection[str] = ()) -> Iterator[pl.DataFrame]:
+        converter = None
+        for cells in self._cells():
+            converter = converter or self._converter(cells, self._named(text))
+            yield converter.convert(cells)
+        if self._cut:
+            self.notices.append("the file is cut short; its whole rows were kept.")
+        if self._overlong_rows:
+            self.notices.append(
+                f"{self._overlong_rows:,} row(s) with more cells than the header were left out."
+            )
+        self.notices += converter.notices() if converter else []
+
+    def _converter(self, first: pl.DataFrame, text: list[str]) -> Converter:
+        verbatim = CellType(pl.String, verbatim=True)
+        types = {it.name: verbatim if it.name in text else infer_type(it) for it in first}
+        # A column can be empty for the first hour, so look ahead for those that have not told.
+        if None in types.values() and self.progress < 1:
+            for cells in islice(DelimitedTable(self.path, self._decimal)._cells(), 1, None):
+                for name in [name for name, known in types.items() if not known]:
+                    types[name] = infer_type(pl.concat([first[name].unique(), cells[name]]))
+                if None not in types.values():
+                    break
+        settled = {name: known or last_resort_type(first[name]) for name, known in types.items()}
+        self.units.update({name: it.unit for name, it in settled.items() if it.unit})
+        return Converter(settled, NumberParser(self.path, self._decimal))
+
+    def _cells(self) -> Iterator[pl.DataFrame]:
+        """At least one frame of strings."""
+        self._cut, self._overlong_rows, any_rows = False, 0, False
+        try:
+            with self.path.open("rb") as file:
+                text, size = Text(file), self.path.stat().st_size
+                text.lines(self._layout.data_line)
+                for piece in text.pieces():
+                    if not piece.endswith("\n") and (text.cut or self._ends_mid_row(piece)):
+                        piece, self._cut = piece[: piece.rfind("\n") + 1], True
+                    self.progress = file.tell() / size
+                    any_rows = True
+                    yield self._whole_rows(self._split(piece))
+                self._cut |= text.cut
+        except OSError as error:
+            raise InputError(self.path, f"cannot be read: {error.strerror or error}.") from error
+        if not any_rows:
+            yield pl.DataFrame(schema=dict.fromkeys(self.units, pl.String))
+
+    def _ends_mid_row(self, piece: str) -> bool:
+        """Whether a last line with no line end falls short of the rows before it."""
+        *lines, last_line = piece[-(1 << 16) :].split("\n")[-20:]
+        separator = self._layout.separator
+        *before, last = (next(csv.reader([it], delimiter=separator)) for it in (*lines, last_line))
+        if not last_line.strip():
+            return False
+        before = [row for row in before[1:] if row]  # the first may lack its beginning
+        if len(last) < min([len(self.units), *map(len, before)]):
+            return True
+        if last_line.count('"') % 2 and not any(line.count('"') % 2 for line in lines):
+            return True
+        places = {_decimal_places(row[-1]) for row in before}
+        return len(before) > 5 and len(places) == 1 and _decimal_places(last[-1]) < places.pop()
+
+    def _split(self, piece: str) -> pl.DataFrame:
+        separator = self._layout.separator
+        if '"' in piece:  # polars sees a quote only at the very start of a cell
+            piece = piece.replace(f'{separator} "', f'{separator}"')
+        try:
+            return self._read_csv(piece, quote='"')
+        except pl.exceptions.ComputeError:  # a stray quote, as in 5" prop
+            return self._read_csv(piece, quote=None).select(pl.all().str.strip_chars('" '))
+
+    def _read_csv(self, piece: str, quote: str | None) -> pl.DataFrame:
+        return pl.read_csv(
+            piece.encode(),
+            has_header=False,
+            separator=self._layout.separator,
+            quote_char=quote,
+            comment_prefix="# ",
+            schema=dict.fromkeys([*self.units, _SURPLUS], pl.String),
+            missing_columns="insert",
+            extra_columns="ignore",
+            truncate_ragged_lines=True,
+            raise_if_empty=False,
+        )
+
+    def _whole_rows(self, cells: pl.DataFrame) -> pl.DataFrame:
+        """Without the empty rows, and those whose cells may have slid into other columns."""
+        overlong = cells.select(_filled(pl.col(_SURPLUS))).to_series()
+        self._overlong_rows += int(overlong.sum())
+        cells = cells.filter(~overlong).drop(_SURPLUS)
+        if cells.select(_filled(pl.first()).all()).item():
+            return cells
+        return cells.filter(pl.any_horizontal(_filled(pl.all())))
+
+
+def _filled(cells: pl.Expr) -> pl.Expr:
+    return (cells.str.strip_chars() != "").fill_null(False)
+
+
+def _decimal_places(cell: str) -> int:
+    match = re.search(r"\d[.,](\d+)\s*$", cell)
+    return len(match[1]) if match else 0
