@@ -80,7 +80,8 @@ class Converter:
     def _column(self, cells: pl.Series, floats: pl.DataFrame) -> pl.Series:
         wanted = self._types[cells.name]
         if wanted.dtype is pl.String:
-            return _trim(cells, ("",) if wanted.verbatim else MISSING).str.normalize("NFC")
+            text = _trim(cells, ("",) if wanted.verbatim else MISSING)
+            return text.str.normalize("NFC").str.replace_all("\N{NO-BREAK SPACE}", " ")
         if wanted.dtype is pl.Boolean:
             words = _trim(cells).str.to_lowercase()
             truth = {"true": True, "false": False, "1": True, "0": False}

@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Collection, Iterator
+from contextlib import closing
 from itertools import islice
 from pathlib import Path
 
@@ -20,8 +21,8 @@ _SURPLUS = "\0surplus"  # catches the cells beyond the header's last
 
 class DelimitedTable(Table):
     def __init__(self, path: Path, decimal: DecimalMark | None) -> None:
-        with path.open("rb") as file:
-            lines = Text(file).lines()
+        with path.open("rb") as file, closing(Text(file)) as text:
+            lines = text.lines()
         if not any(map(str.strip, lines)):
             raise InputError(path, "the file is empty.")
         if not (layout := find_layout(lines)):
@@ -67,8 +68,8 @@ class DelimitedTable(Table):
         """At least one frame of strings."""
         self._cut, self._overlong_rows, any_rows = False, 0, False
         try:
-            with self.path.open("rb") as file:
-                text, size = Text(file), self.path.stat().st_size
+            with self.path.open("rb") as file, closing(Text(file)) as text:
+                size = self.path.stat().st_size
                 text.lines(self._layout.data_line)
                 for piece in text.pieces():
                     if not piece.endswith("\n") and (text.cut or self._ends_mid_row(piece)):
@@ -84,12 +85,14 @@ class DelimitedTable(Table):
 
     def _ends_mid_row(self, piece: str) -> bool:
         """Whether a last line with no line end falls short of the rows before it."""
-        *lines, last_line = piece[-(1 << 16) :].split("\n")[-20:]
-        separator = self._layout.separator
-        *before, last = (next(csv.reader([it], delimiter=separator)) for it in (*lines, last_line))
+        *lines, last_line = piece.rsplit("\n", 20)[-20:]
         if not last_line.strip():
             return False
-        before = [row for row in before[1:] if row]  # the first may lack its beginning
+        # Each line alone, so that an open quote swallows no others, and within csv's size limit.
+        *before, last = (
+            next(csv.reader([line[: csv.field_size_limit()]], delimiter=self._layout.separator))
+            for line in (*filter(str.strip, lines), last_line)
+        )
         if len(last) < min([len(self.units), *map(len, before)]):
             return True
         if last_line.count('"') % 2 and not any(line.count('"') % 2 for line in lines):
@@ -112,7 +115,7 @@ class DelimitedTable(Table):
             has_header=False,
             separator=self._layout.separator,
             quote_char=quote,
-            comment_prefix="# ",
+            comment_prefix="# " if "#" in piece else None,  # looking for one halves the speed
             schema=dict.fromkeys([*self.units, _SURPLUS], pl.String),
             missing_columns="insert",
             extra_columns="ignore",

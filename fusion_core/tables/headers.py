@@ -31,6 +31,7 @@ def name_columns(headers: Sequence[str], units_row: Sequence[str] = ()) -> dict[
         name, unit = _split_unit(header)
         if not name or (uses[name] > 1 and not _UNIT.fullmatch(unit)):
             name, unit = header, ""  # in pos[x] and pos[y] the brackets tell the columns apart
+        name = name.lstrip("^*")  # polars would take such a name for a pattern
         name = distinct = name or f"column_{len(columns) + 1}"
         copy = 1
         while distinct in columns:

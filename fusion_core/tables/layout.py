@@ -41,7 +41,11 @@ def find_layout(lines: Sequence[str]) -> Layout | None:
     text = "".join(lines).rstrip("\0")
     if len(_CONTROL.findall(text)) > 0.05 * len(text):
         return None
-    layouts = [found for each in SEPARATORS if (found := _layout_with(each, lines))]
+    # A table of one column has no separator, and reads alike with any that is absent.
+    present = [each for each in SEPARATORS if each in text]
+    layouts = [found for each in present if (found := _layout_with(each, lines))]
+    if not layouts and (single := _layout_with("\t", lines)):
+        return single
     return max(layouts, key=lambda it: (len(it.headers) > 1, it.regular_rows), default=None)
 
 
@@ -56,20 +60,22 @@ def _layout_with(separator: str, lines: Sequence[str]) -> Layout | None:
     if not candidates:
         return None
 
-    last = header = candidates[-1]
+    last = header = max(reversed(candidates), key=lambda index: sum(map(bool, rows[index])))
+    below = rows[last + 1] if last + 1 < len(rows) else []
     units: Row = []
     if last - 1 in candidates and _gives_units(rows[last], rows[last - 1]):
         header, units = last - 1, rows[last]
     elif last and len(rows[last - 1]) >= width and _gives_units(rows[last - 1], rows[last]):
         units = rows[last - 1]
-    elif last + 1 < len(rows) and _gives_units(rows[last + 1], rows[last]):
-        last += 1
-        units = rows[last]
+    elif unit_share(_cells_at(below, valued)) and _gives_units(below, rows[last]):
+        last, units = last + 1, below
 
     body = rows[last + 1 :]
     usual = Counter(map(len, body)).most_common(1)[0][0] if body else 0
     regular = sum(len(row) == usual and any(map(_VALUE.fullmatch, row)) for row in body)
     headers = rows[header][: max(map(_filled_width, [rows[header], *body]))]
+    if len(headers) == 1 and any(other in headers[0] for other in SEPARATORS):
+        return None
     return Layout(separator, _uncomment(headers), _uncomment(units), ends[last], len(body), regular)
 
 
@@ -91,7 +97,7 @@ def _rows_of_names(rows: Sequence[Row], valued: Sequence[int], width: int) -> li
     """The rows above the data that span the table and have words where the data has values."""
     found: list[int] = []
     for index, row in enumerate(rows):
-        values, words = _count([row[i] for i in valued if i < len(row)])
+        values, words = _count(_cells_at(row, valued))
         spans = len(row) >= width and sum(map(bool, row)) > width / 2
         # Channels may be numbered, as in "time,1,2,3".
         numbered = index == 0 and all(cell.isdigit() for cell in row[1:])
@@ -126,6 +132,10 @@ def _count(cells: Sequence[str]) -> tuple[int, int]:
     filled = [cell for cell in cells if cell.lower() not in MISSING]
     values = sum(bool(_VALUE.fullmatch(cell)) for cell in filled)
     return values, len(filled) - values
+
+
+def _cells_at(row: Row, columns: Sequence[int]) -> Row:
+    return [row[column] for column in columns if column < len(row)]
 
 
 def _filled_width(row: Row) -> int:

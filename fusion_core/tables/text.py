@@ -26,6 +26,9 @@ class Text:
     def cut(self) -> bool:
         return self._unzipped is not None and self._unzipped.cut
 
+    def close(self) -> None:
+        self._text.close()
+
     def lines(self, count: int = OPENING_LINES) -> list[str]:
         return list(islice(iter(lambda: self._text.readline(1 << 20), ""), count))
 

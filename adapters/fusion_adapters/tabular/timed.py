@@ -50,7 +50,7 @@ class TimedTable:
         if not values.width:
             raise fc.InputError(self._table.path, "the table has no column besides its time.")
         parameter = first_named(f"{_PARAMETER}(name|id)?", values.columns)
-        value = first_named("(raw|eng)?(value|val|reading)", values.columns)
+        value = first_named("(raw|eng)?(value|val|reading|result|data)", values.columns)
         if parameter and value and values[parameter].n_unique() > 1:
             raise fc.InputError(
                 self._table.path,

@@ -1,0 +1,72 @@
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+
+import fusion_core as fc
+from fusion_adapters.recorder.table import RecorderTable
+
+
+@dataclass
+class Recording:
+    """An adapter's readings, with the batches of one stream joined."""
+
+    readings: list
+
+    def _of(self, kind):
+        return [reading for reading in self.readings if isinstance(reading, kind)]
+
+    @property
+    def batches(self):
+        return self._of(fc.Batch)
+
+    @property
+    def time(self):
+        return np.concatenate([batch.time for batch in self.batches]).tolist()
+
+    @property
+    def columns(self):
+        return {column.name: column for column in self.batches[0].columns}
+
+    @property
+    def notices(self):
+        return " ".join(notice.text for notice in self._of(fc.Notice))
+
+    @property
+    def facts(self):
+        return next(iter(self._of(fc.SourceFacts)), fc.SourceFacts())
+
+    def __getitem__(self, name):
+        parts = [it.values for batch in self.batches for it in batch.columns if it.name == name]
+        assert len({part.dtype for part in parts}) == 1
+        return [None if value != value else value for value in np.concatenate(parts).tolist()]
+
+
+@pytest.fixture(scope="session")
+def save(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("tables")
+
+    def save(content, name="table.csv"):
+        path = folder / name
+        if hasattr(content, "write_parquet"):
+            content.write_parquet(path)
+        else:
+            path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return save
+
+
+@pytest.fixture(scope="session")
+def read(save):
+    def read(content, adapter=RecorderTable, **options):
+        path = content if hasattr(content, "exists") else save(content)
+        return Recording(list(adapter(**options).read(path)))
+
+    return read
+
+
+@pytest.fixture
+def small_batches(monkeypatch):
+    monkeypatch.setattr("fusion_core.tables.text.PIECE_SIZE", 300)
+    monkeypatch.setattr("fusion_core.tables.parquet.BATCH_CELLS", 60)
