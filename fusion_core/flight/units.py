@@ -27,6 +27,7 @@ _SPELLINGS = {
     "kilometer / hour": "kph kmh",
     "degree / second": "dps",
     "turn / minute": "rpm",
+    "turn / second": "hz",
     "standard_gravity": "g gs",
     "degC": "c °c degc celsius",
     "degF": "f °f degf fahrenheit",
@@ -40,6 +41,7 @@ _SPELLINGS = {
     "volt": "v volt volts",
     "ampere": "a amp amps",
     "second": "s sec secs second seconds",
+    "1e-4 tesla": "gauss ga",
 }
 _CANONICAL = {word: unit for unit, words in _SPELLINGS.items() for word in words.split()}
 _FULL_TURN = {"degree": 360.0, "radian": 6.283185307179586, "turn / 6400": 6400.0}

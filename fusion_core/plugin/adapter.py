@@ -22,7 +22,7 @@ class Column:
     values: NDArray[Any]
     unit: str = ""
     kind: ChannelKind | None = None  # left out: inferred from the name, unit and values
-    tag: str | None = None  # left out: inferred from the name and unit
+    tag: str | None = None  # left out: inferred from the name and unit; "" for none
     invalid: tuple[float, ...] = ()  # codes that mean "no value": stored, but masked when read
 
 

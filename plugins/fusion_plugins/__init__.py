@@ -1,1 +1,21 @@
 """The built-in derivers, detectors and commands."""
+
+import fusion_core as fc
+
+
+@fc.hookimpl
+def flightfuse_derivers() -> list[str]:
+    return ["fusion_plugins.residuals.deriver:Residuals"]
+
+
+@fc.hookimpl
+def flightfuse_detectors() -> list[str]:
+    return [
+        "fusion_plugins.density_kmeans.detector:DensityKMeansDetector",
+        "fusion_plugins.cnn.detector:CNNDetector",
+    ]
+
+
+@fc.hookimpl
+def flightfuse_commands() -> list[str]:
+    return ["fusion_plugins.demo.command:demo"]

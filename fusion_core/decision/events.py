@@ -1,0 +1,81 @@
+"""Events: the spans of flight time that the fused score flags."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..plugin.block import Floats
+from .network import ANOMALOUS
+
+EventLevel = Literal["anomalous", "review", "note"]
+
+_LULL = 3.0  # seconds below the threshold that do not yet end an event
+_NOTES = 3
+
+
+@dataclass(frozen=True)
+class Suspect:
+    """A channel or camera behind an event."""
+
+    name: str
+    share: float
+    unit: str = ""
+    seen: float | None = None  # at the moment when it was most to blame
+    expected: float | None = None
+
+
+@dataclass(frozen=True)
+class Event:
+    start: float
+    end: float
+    raised: float  # when a live run would have raised it at this level
+    level: EventLevel
+    score: float
+    peak: float | None = None  # when the score was highest
+    channels: tuple[Suspect, ...] = ()  # largest share first
+    detectors: dict[str, float | None] = field(default_factory=dict)  # None: it abstained
+    rule: str = ""
+    diagnosis: str | None = None
+    assumed_clocks: tuple[str, ...] = ()  # sources behind it whose timing is a guess
+
+
+def find_events(time: Floats, score: Floats, review: float) -> list[Event]:
+    events = []
+    for span in _bridged(time, score >= review):
+        alarms = np.flatnonzero(score[span] >= ANOMALOUS)
+        level: EventLevel = "anomalous" if len(alarms) else "review"
+        events.append(_event(time[span], score[span], level, alarms[0] if len(alarms) else 0))
+    return events
+
+
+def most_unusual(time: Floats, score: Floats) -> list[Event]:
+    """The top few spans of a flight that has only itself to be compared with."""
+    if np.isnan(score).all():
+        return []
+    high = (score >= np.nanquantile(score, 0.95)) & (score > np.nanmin(score))
+    notes = [_event(time[span], score[span], "note", 0) for span in _bridged(time, high)]
+    return sorted(sorted(notes, key=lambda note: -note.score)[:_NOTES], key=lambda n: n.start)
+
+
+def runs(mask: NDArray[np.bool_]) -> list[range]:
+    """Each stretch of consecutive true values."""
+    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False)).tolist()
+    return list(map(range, edges[::2], edges[1::2]))
+
+
+def _bridged(time: Floats, flagged: NDArray[np.bool_]) -> list[slice]:
+    spans: list[slice] = []
+    for run in runs(flagged):
+        joins = spans and time[run.start] - time[spans[-1].stop] <= _LULL
+        spans.append(slice(spans.pop().start if joins else run.start, run.stop))
+    return spans
+
+
+def _event(time: Floats, score: Floats, level: EventLevel, raised: int) -> Event:
+    peak = np.nanargmax(score)
+    start, end, when = time[[0, -1, raised]].tolist()
+    return Event(start, end, when, level, float(score[peak]), float(time[peak]))

@@ -1,0 +1,91 @@
+"""The decision layer: calibrations, a network and thresholds, fitted on held-out scores."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..config import FalseAlarms, Fusion
+from ..plugin.block import Floats
+from .calibration import Calibration, as_evidence, upper_bound
+from .learning import learn_weights
+from .network import ANOMALOUS, FORMS, FuzzyNetwork, Network
+
+_CONTENDERS = 64  # steps of each recording, by each measure, that may hold its fused peak
+
+
+@dataclass(frozen=True)
+class DecisionLayer:
+    network: Network
+    calibrations: tuple[Calibration, ...]  # in the order of the network's detectors
+    shift: float = 0.0  # moves every membership's breakpoints together
+    review: float = ANOMALOUS  # the fused score that asks for a review
+
+    @staticmethod
+    def fitted(
+        sources: Mapping[str, str],
+        healthy: Sequence[Floats],
+        faulty: Sequence[Floats],
+        prior: Fusion,
+        rates: FalseAlarms,
+    ) -> DecisionLayer:
+        """From (time, detector) scores: a table for each healthy recording and each fault.
+
+        `sources` names the detectors. Those that never scored a healthy step are left out.
+        """
+        fitted = [Calibration.fitted([t[:, i] for t in healthy]) for i in range(len(sources))]
+        usable = [calibration is not None for calibration in fitted]
+        names = {name: sources[name] for name, use in zip(sources, usable, strict=True) if use}
+        network = FORMS[prior.form].from_prior(names, prior)
+        layer = DecisionLayer(network, tuple(filter(None, fitted)))
+        healthy = [table[:, usable] for table in healthy if not np.isnan(table).all()]
+        if not healthy:
+            return layer
+        layer = layer._with_thresholds(healthy, rates)
+        if faulty and isinstance(network, FuzzyNetwork):
+            evidence = [layer.evidence(table[:, usable]) for table in faulty]
+            network = learn_weights(network, [layer.evidence(t) for t in healthy], evidence)
+            layer = replace(layer, network=network)._with_thresholds(healthy, rates)
+        return layer
+
+    @property
+    def detectors(self) -> tuple[str, ...]:
+        return self.network.detectors
+
+    def evidence(self, scores: Floats) -> Floats:
+        return as_evidence(self._surprise(scores) - self.shift)
+
+    def _surprise(self, scores: Floats) -> Floats:
+        surprise = np.empty_like(scores)
+        for column, calibration in enumerate(self.calibrations):
+            surprise[:, column] = calibration.surprise(scores[:, column])
+        return surprise
+
+    def _with_thresholds(self, healthy: Sequence[Floats], rates: FalseAlarms) -> DecisionLayer:
+        """Set from the fused score, so that adding a detector adds no false alarms."""
+        moments = np.stack([self._contenders(self._surprise(table)) for table in healthy])
+
+        def peaks(shifts: Floats) -> Floats:
+            evidence = as_evidence(moments - shifts[:, None, None])
+            fused = self.network.fuse(evidence.reshape(-1, len(self.detectors)))
+            return np.asarray(np.nanmax(fused.reshape(len(moments), -1), axis=1))
+
+        # The shift at which each recording would only just stay below `anomalous`.
+        low, high = np.full(len(moments), -1e3), np.full(len(moments), 1e3)
+        for _ in range(40):
+            middle = (low + high) / 2
+            alarms = peaks(middle) >= ANOMALOUS
+            low, high = np.where(alarms, middle, low), np.where(alarms, high, middle)
+        # A hair above, so that a detector whose healthy scores are all equal stays quiet.
+        shift = upper_bound(high, rates.anomalous) + 1e-6
+        reached = peaks(np.full(len(moments), shift))
+        odds = np.exp(upper_bound(np.log(reached / (1 - reached + 1e-12)), rates.review) + 1e-6)
+        return replace(self, shift=shift, review=min(float(odds / (1 + odds)), ANOMALOUS))
+
+    def _contenders(self, surprise: Floats) -> Floats:
+        fused = [self.network.fuse(as_evidence(surprise - shift)) for shift in (-2, 0, 2)]
+        measures = np.nan_to_num(np.column_stack([surprise, *fused]), nan=-np.inf)
+        best = np.argsort(-measures, axis=0)[:_CONTENDERS].ravel()
+        return surprise[np.resize(best, _CONTENDERS * measures.shape[1])]

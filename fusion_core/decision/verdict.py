@@ -1,0 +1,41 @@
+"""The verdict, and what stands in the way of calling a flight nominal."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from .events import Event
+
+Verdict = Literal["anomalous", "review", "inconclusive", "nominal"]
+WORST_FIRST: tuple[Verdict, ...] = ("anomalous", "review", "inconclusive", "nominal")
+
+
+@dataclass(frozen=True)
+class Omission:
+    """Something that was not judged."""
+
+    what: str
+    why: str
+    decisive: bool  # whether it rules out `nominal`
+
+
+def decide(events: Sequence[Event], omissions: Sequence[Omission]) -> tuple[Verdict, str]:
+    """The first verdict that applies, and its reason in a sentence."""
+    for level in WORST_FIRST[:2]:
+        if flagged := [event for event in events if event.level == level]:
+            return level, _describe(flagged)
+    if doubts := [omission for omission in omissions if omission.decisive]:
+        more = f" ({len(doubts) - 1} more such reasons)" if len(doubts) > 1 else ""
+        return "inconclusive", f"Cannot vouch for {doubts[0].what}: {doubts[0].why}{more}."
+    return "nominal", "Nothing stood out from the baseline."
+
+
+def _describe(events: Sequence[Event]) -> str:
+    first = events[0]
+    culprit = first.channels[0].name if first.channels else "The flight"
+    diagnosis = f", as in a known fault: {first.diagnosis}" if first.diagnosis else ""
+    others = f" ({len(events)} such events in all)" if len(events) > 1 else ""
+    return (
+        f"{culprit} departs from the baseline from {first.start:.1f} to {first.end:.1f} s"
+        f"{diagnosis}{others}."
+    )

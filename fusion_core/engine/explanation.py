@@ -1,0 +1,126 @@
+"""Why an event was raised: its detectors, rule, channels and diagnosis."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..decision.events import Event, Suspect
+from ..decision.layer import DecisionLayer
+from ..plugin.block import Floats, Scores
+from .chain import Chain
+from .view import Inputs, Span, View
+
+_ONSET = 20.0  # seconds of an event that explain it: later on, everything else reacts too
+_CONTEXT = 15.0  # seconds shown before and after
+_SUSPECTS = 5
+
+
+@dataclass(frozen=True)
+class Trace:
+    """A suspect channel around the start of its event, in the baseline's unit."""
+
+    name: str
+    unit: str
+    time: Floats
+    seen: Floats
+    expected: Floats | None
+
+
+def explain(
+    event: Event, view: View, chain: Chain, layer: DecisionLayer, evidence: Floats
+) -> tuple[Event, list[Trace]]:
+    """Detectors are pure functions of time, so the event's blocks are simply scored again."""
+    rate = chain.schema.rate
+
+    def steps(start: float, end: float) -> range:
+        return view.steps[max(0, round(start * rate)) : round(end * rate) + 1]
+
+    whole = steps(event.start, event.end)
+    onset = steps(max(event.start, event.raised - _ONSET), min(event.end, event.raised + _ONSET))
+    shown = steps(onset.start / rate - _CONTEXT, onset.stop / rate + _CONTEXT)
+    rows = slice(onset.start - shown.start, onset.stop - shown.start)
+    scores = chain.scores(Span(view, shown), {})
+    # Each detector has a say at each step, as far as it alone would have raised the event.
+    say = {
+        name: np.nan_to_num(layer.network.fuse(_alone(evidence[onset], column))) ** 2
+        for column, name in enumerate(layer.detectors)
+        if name in scores
+    }
+    blame = _blame(scores, say, rows)
+    suspects, traces = [], []
+    for name, share in sorted(blame.items(), key=lambda item: -item[1])[:_SUSPECTS]:
+        suspect = Suspect(view.own_name(name), share)
+        if trace := _trace(name, view, shown, scores):
+            suspect = _with_readings(suspect, trace, rows)
+            traces.append(trace)
+        suspects.append(suspect)
+    strongest = np.fmax.reduce(evidence[whole], axis=0).tolist()
+    sources = {suspect.name.split("/")[0] for suspect in suspects}
+    explained = replace(
+        event,
+        channels=tuple(suspects),
+        detectors={
+            n: None if np.isnan(e) else e for n, e in zip(layer.detectors, strongest, strict=True)
+        },
+        rule=layer.network.reason(evidence[round((event.peak or 0.0) * rate)]),
+        diagnosis=_diagnosis(scores, say, rows),
+        assumed_clocks=tuple(
+            name
+            for name, source in view.flight.sources.items()
+            if name in sources and source.clock.method == "assumed"
+        ),
+    )
+    return explained, traces
+
+
+def _alone(evidence: Floats, column: int) -> Floats:
+    return np.where(np.arange(evidence.shape[1]) == column, evidence, np.nan)
+
+
+def _blame(scores: dict[str, Scores], say: dict[str, Floats], rows: slice) -> dict[str, float]:
+    blame: dict[str, float] = defaultdict(float)
+    for detector, weight in say.items():
+        if (parts := scores[detector].parts) is not None:
+            energy = np.clip(np.nan_to_num(parts[rows]), 0, 1e100) ** 2
+            shares = energy / np.maximum(energy.sum(axis=1, keepdims=True), 1e-300)
+            for name, share in zip(scores[detector].names, (weight @ shares).tolist(), strict=True):
+                blame[name] += share
+    total = sum(blame.values())
+    floor = min(0.02 * total, max(blame.values(), default=0.0))
+    return {name: share / total for name, share in blame.items() if share and share >= floor}
+
+
+def _diagnosis(scores: dict[str, Scores], say: dict[str, Floats], rows: slice) -> str | None:
+    """The best supported fault, from the detectors that would have flagged the event alone."""
+    support: dict[str, float] = defaultdict(float)
+    for detector, weight in say.items():
+        if weight.max() >= 0.25:
+            for fault, values in scores[detector].diagnoses.items():
+                support[fault] += float(weight @ np.nan_to_num(values[rows]))
+    return max(support, key=lambda fault: support[fault], default=None)
+
+
+def _trace(name: str, view: View, steps: range, scores: dict[str, Scores]) -> Trace | None:
+    channel = next((channel for channel in view.schema.channels if channel.name == name), None)
+    if channel is None or channel.kind == "text":
+        return None
+    block = view.read(Inputs((channel,)), steps)
+    expectations = (
+        found.expected[:, list(found.names).index(name)]
+        for found in scores.values()
+        if found.expected is not None and name in found.names
+    )
+    expected = next(expectations, None)
+    return Trace(view.own_name(name), channel.unit, block.time, block.values[:, 0], expected)
+
+
+def _with_readings(suspect: Suspect, trace: Trace, rows: slice) -> Suspect:
+    seen = trace.seen[rows]
+    reference = trace.seen[0] if trace.expected is None else trace.expected[rows]
+    moment = np.nan_to_num(np.abs(seen - reference), nan=-1).argmax()
+    expected = np.nan if trace.expected is None else trace.expected[rows][moment]
+    readings = [None if np.isnan(value) else float(value) for value in (seen[moment], expected)]
+    return replace(suspect, unit=trace.unit, seen=readings[0], expected=readings[1])

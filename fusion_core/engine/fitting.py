@@ -1,0 +1,77 @@
+"""Fitting a model on baseline flights."""
+
+import logging
+from collections.abc import Iterable
+from dataclasses import replace
+
+from ..config import ConfigSource, load_config
+from ..errors import InputError
+from ..flight.flight import Flight, open_flight
+from ..flight.roster import FlightSource, roster
+from ..labels import Labels, LabelSource, load_labels
+from ..plugin.registry import Registry
+from ..plugin.stage import Detector
+from ..progress import task, track
+from .chain import Chain
+from .folds import Study
+from .model import Model
+from .recipe import recipe
+from .standard import Standard
+
+log = logging.getLogger(__name__)
+
+
+def fit(
+    flights: FlightSource | Iterable[FlightSource],
+    labels: LabelSource = None,
+    config: ConfigSource = None,
+    *,
+    registry: Registry | None = None,
+) -> Model:
+    """Learn what healthy looks like. Flights count as healthy except where labelled otherwise."""
+    registry, settings, marks = registry or Registry(), load_config(config), load_labels(labels)
+    ingredients = recipe(settings, registry)
+    given = roster(flights).values()
+    opened = [open_flight(flight, registry=registry) for flight in track(given, "Reading flights")]
+    _warn_about_labels(opened, marks)
+    study = Study.of(opened, marks, settings)
+    held_out = [part for fold in study.held_out(ingredients, settings) for part in fold]
+    with task("Fitting"):
+        chain = Chain.fitted(ingredients, study.schema, study.spans)
+    for failures in (chain.failures, *(part.failures for part in held_out)):
+        for plugin, error in failures.items():
+            raise InputError(plugin, f"failed ({error}). Mend it, or disable it in fusion.toml.")
+    standard = Standard.fitted(held_out, settings, study.is_lone)
+    uncalibrated = {d.name for d in chain.detectors} - set(standard.layer.detectors)
+    chain = replace(
+        chain,
+        members=[
+            (ingredient, stage)
+            for ingredient, stage in chain.members
+            if not (isinstance(stage, Detector) and stage.name in uncalibrated)
+        ],
+        unused=chain.unused | dict.fromkeys(uncalibrated, "too few recordings to calibrate it"),
+    )
+    if not chain.detectors:
+        reasons = "; ".join(f"{name}: {why}" for name, why in chain.unused.items())
+        raise InputError(
+            opened[0].origin, f"no detector can be fitted ({reasons or 'none is enabled'})."
+        )
+    return Model(chain, standard, settings)
+
+
+def _warn_about_labels(flights: list[Flight], labels: Labels) -> None:
+    if labels and not any(labels.of(flight) for flight in flights):
+        log.warning("%s names none of these flights, so all count as healthy.", labels.where)
+    guessed = [
+        name
+        for flight in flights
+        for name, source in flight.sources.items()
+        if source.clock.method == "assumed" and labels.faults(flight)
+    ]
+    if guessed:
+        log.warning(
+            "%s: not learned from in flights with a labelled fault, because an assumed clock "
+            "cannot place the label. Declare each  start  in flight.toml.",
+            ", ".join(sorted(set(guessed))),
+        )

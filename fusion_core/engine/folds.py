@@ -1,0 +1,98 @@
+"""Scoring a baseline with chains that were not fitted on the part they score."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..config import Config
+from ..decision.events import runs
+from ..errors import InputError
+from ..flight.flight import Flight
+from ..labels import Labels
+from ..plugin.block import NOMINAL
+from ..progress import track
+from .chain import Chain
+from .recipe import Ingredient
+from .scoring import Scored, score_span
+from .selection import choose_signals, common_schema
+from .view import Schema, Span, View
+
+_FOLDS = 5
+_GUARD = 1.0  # seconds beside a labelled fault that count as neither healthy nor faulty
+
+
+@dataclass(frozen=True)
+class Study:
+    """A baseline's flights, cut into healthy and faulty spans."""
+
+    schema: Schema
+    spans: list[Span]
+
+    @staticmethod
+    def of(flights: Sequence[Flight], labels: Labels, config: Config) -> Study:
+        schema = common_schema(flights, config)
+        spans = [
+            span
+            for flight in sorted(flights, key=lambda flight: flight.name)
+            for span in _labelled_spans(flight, schema, labels, config)
+        ]
+        if not any(span.label == NOMINAL for span in spans):
+            raise InputError(labels.where, "leaves no healthy span to learn from.")
+        return Study(choose_signals(schema, spans, config), spans)
+
+    @property
+    def is_lone(self) -> bool:
+        return len({span.recording for span in self.spans}) == 1
+
+    def held_out(self, recipe: Sequence[Ingredient], config: Config) -> list[list[Scored]]:
+        """For each fold, its spans as scored by a chain fitted on the other folds."""
+        folds = _folds(_by_time(self.spans) if self.is_lone else self.spans)
+        scored = []
+        for fold in track(folds, "Cross-validating"):
+            others = [span for other in folds if other is not fold for span in other]
+            chain = Chain.fitted(recipe, self.schema, others)
+            scored.append([score_span(chain, span, config.block_seconds) for span in fold])
+        return scored
+
+
+def _labelled_spans(
+    flight: Flight, schema: Schema, labels: Labels, config: Config
+) -> Iterator[Span]:
+    faults, recording = labels.faults(flight), labels.recording(flight)
+    # Where a clock is a guess, so is which of that source's samples a label points at.
+    hidden = [n for n, s in flight.sources.items() if faults and s.clock.method == "assumed"]
+    view = View(flight, schema, config.channels.rename, hidden)
+    time = np.array(view.steps) / schema.rate
+    healthy = np.ones(len(time), bool)
+    for fault in faults:
+        if fault.start > flight.duration or fault.end < 0:
+            raise InputError(
+                labels.where,
+                f"marks {flight.name} from {fault.start:g} to {fault.end:g} s, but the flight "
+                f"runs from 0 to {flight.duration:g} s. Labels are in flight time.",
+            )
+        healthy &= (time < fault.start - _GUARD) | (time > fault.end + _GUARD)
+        for steps in runs((time >= fault.start) & (time <= fault.end)):
+            yield Span(view, steps, 0, fault.label, recording)
+    for steps in runs(healthy):
+        yield Span(view, steps, steps.start, NOMINAL, recording)
+
+
+def _folds(spans: list[Span]) -> list[list[Span]]:
+    faults: dict[str, set[str]] = {span.recording: set() for span in spans}
+    for span in spans:
+        faults[span.recording].add(span.label)
+    # Dealt out in order of their faults, so that every fold's training sees every kind.
+    order = sorted(faults, key=lambda recording: (sorted(faults[recording]), recording))
+    hands = [set(order[first::_FOLDS]) for first in range(min(_FOLDS, len(order)))]
+    return [[span for span in spans if span.recording in hand] for hand in hands]
+
+
+def _by_time(spans: list[Span]) -> list[Span]:
+    """A lone recording in consecutive slices, which stand in for recordings."""
+    length = -(-sum(len(span.steps) for span in spans) // _FOLDS)
+    pieces = [piece for span in spans for piece in span.pieces(length)]
+    return [replace(piece, recording=f"slice {i:03}") for i, piece in enumerate(pieces)]

@@ -1,0 +1,72 @@
+"""What was not judged in a flight, and whether that rules out `nominal`."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from ..decision.events import runs
+from ..decision.verdict import Omission
+from ..plugin.block import Floats
+from .scoring import Scored, coverage
+from .standard import Standard
+from .view import View
+
+_FEWEST_RECORDINGS = 5
+_LEAST_COVERAGE = 0.8
+# What may go unjudged beyond what is usual in the baseline: the lesser of the two.
+_SLACK_SHARE, _SLACK_SECONDS = 0.1, 30.0
+
+
+def omissions(
+    view: View, scored: Sequence[Scored], standard: Standard, score: Floats
+) -> Iterator[Omission]:
+    flight, shares = view.flight, coverage(scored)
+    for plugin, error in {k: v for part in scored for k, v in part.failures.items()}.items():
+        yield Omission(plugin, f"it failed ({error})", True)
+    if np.isnan(score).all():
+        yield Omission("this flight", "no detector had anything to judge", True)
+    elif gaps := runs(np.isnan(score)):
+        longest, rate = max(gaps, key=len), view.schema.rate
+        yield Omission(
+            f"{np.isnan(score).sum() / rate:.1f} s of this flight",
+            f"no detector had data, longest from {longest.start / rate:.1f} to "
+            f"{longest.stop / rate:.1f} s",
+            bool(np.isfinite(score).mean() < _LEAST_COVERAGE),
+        )
+    slack = min(_SLACK_SHARE, _SLACK_SECONDS / max(flight.duration, 1e-9))
+    short = defaultdict(list)
+    for name, usual in sorted(standard.coverage.items(), key=lambda item: "/" not in item[0]):
+        if (share := shares.get(name, 0.0)) < usual - slack or not share:
+            partly = f"judged for {share:.0%} of the flight, against {usual:.0%} in the baseline"
+            short[view.absent.get(name, partly)].append(name)
+    for why, names in short.items():
+        yield Omission(_listed(names), why, True)
+    yield from _unjudged_sources(view, shares)
+    for plugin, why in scored[0].chain.unused.items():
+        yield Omission(plugin, f"not in use: {why}", False)
+
+
+def weak_baseline(view: View, standard: Standard) -> Iterator[Omission]:
+    """Why a model's silence about this flight would mean little."""
+    if view.flight.fingerprint in standard.flights.values():
+        yield Omission("this flight", "it is itself in the model's baseline", True)
+    if standard.recordings < _FEWEST_RECORDINGS:
+        yield Omission(
+            "this flight",
+            f"it takes {_FEWEST_RECORDINGS} baseline recordings to know what is normal, and the "
+            f"model has {standard.recordings}",
+            True,
+        )
+
+
+def _unjudged_sources(view: View, shares: dict[str, float]) -> Iterator[Omission]:
+    judged = {view.own_name(name).split("/")[0] for name in shares}
+    for name in sorted(view.flight.sources.keys() - judged):
+        yield Omission(name, "no detector judged this source", False)
+    if extra := [name for name in view.extra if name.split("/")[0] in judged]:
+        yield Omission(_listed(extra), "not in the baseline", False)
+
+
+def _listed(names: Sequence[str]) -> str:
+    return ", ".join(names[:4]) + (f" and {len(names) - 4} more" if len(names) > 4 else "")

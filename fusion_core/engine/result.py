@@ -1,0 +1,118 @@
+"""The result of judging one flight."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+
+from ..decision.events import Event
+from ..decision.network import ANOMALOUS
+from ..decision.verdict import Omission, Verdict, decide
+from ..flight.flight import Flight, Location
+from ..plugin.block import Floats
+from .explanation import Trace
+from .standard import Standard
+from .view import View
+
+Basis = Literal["model", "other flights", "itself"]
+_SUMMARISED_EVENTS = 5
+
+
+@dataclass(frozen=True)
+class Result:
+    view: View
+    basis: Basis
+    standard: Standard
+    time: Floats
+    scores: Floats  # fused, for each step; NaN where nothing was judged
+    evidence: dict[str, Floats]  # by detector
+    events: list[Event]
+    not_judged: list[Omission]
+    traces: dict[float, list[Trace]] = field(default_factory=dict)  # by their event's start
+    findings: dict[str, Any] = field(default_factory=dict)  # by assessor
+
+    def __repr__(self) -> str:
+        return f"<Result {self.flight.name}: {self.verdict}. {self.reason}>"
+
+    @property
+    def flight(self) -> Flight:
+        return self.view.flight
+
+    @property
+    def name(self) -> str:
+        return self.flight.name
+
+    @property
+    def verdict(self) -> Verdict:
+        return decide(self.events, self.not_judged)[0]
+
+    @property
+    def reason(self) -> str:
+        return decide(self.events, self.not_judged)[1]
+
+    @property
+    def score(self) -> float | None:
+        """The highest fused score, or None if nothing was judged."""
+        return None if np.isnan(self.scores).all() else float(np.nanmax(self.scores))
+
+    def summary(self) -> str:
+        """A few lines for a terminal."""
+        lines = [f"{self.name}: {self.verdict}", self.reason]
+        strongest = sorted(self.events, key=lambda event: -event.score)[:_SUMMARISED_EVENTS]
+        for event in sorted(strongest, key=lambda event: event.start):
+            suspects = ", ".join(suspect.name for suspect in event.channels[:3])
+            lines.append(f"{event.level:9} {event.start:7.1f} to {event.end:.1f} s  {suspects}")
+        if unlisted := len(self.events) - len(strongest):
+            lines.append(f"and {unlisted} more event(s)")
+        return "\n  ".join(lines)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The body of verdict.json."""
+        flight, standard, schema = self.flight, self.standard, self.view.schema
+        alone = self.basis == "itself"
+        return {
+            "flight": flight.name,
+            "verdict": self.verdict,
+            "score": self.score,
+            "reason": self.reason,
+            "events": [asdict(event) for event in self.events],
+            "not_judged": [asdict(omission) for omission in self.not_judged],
+            "compared_with": {"basis": self.basis, "flights": list(standard.flights)},
+            "false_alarms": None if alone else standard.false_alarms(flight.duration),
+            "thresholds": None
+            if alone
+            else {"anomalous": ANOMALOUS, "review": standard.layer.review},
+            "detectors": {
+                name: {
+                    "peak": None if np.isnan(values).all() else float(np.nanmax(values)),
+                    "coverage": float(np.isfinite(values).mean()),
+                }
+                for name, values in self.evidence.items()
+            },
+            "rules": standard.layer.network.sentences(),
+            "findings": self.findings,
+            "origin": str(flight.origin.resolve()),
+            "duration": flight.duration,
+            "utc_start": flight.contents.utc_start,
+            "sources": [
+                {key: source[key] for key in ("name", "kind", "start", "end", "clock", "files")}
+                for source in flight.info()["sources"]
+            ],
+            "warnings": list(flight.contents.warnings),
+            "channels": {
+                "judged": [name for name in schema.signals if name not in self.view.absent],
+                "adapted": self.view.adaptations,
+                "left_out": schema.left_out,
+            },
+        }
+
+    def save(self, out: Location) -> Path:
+        """Write `out/<flight>/` and bring `out/index.html` up to date. Returns the report."""
+        from ..report.folder import write_index, write_result
+
+        report = write_result(self, Path(out))
+        write_index(Path(out))
+        return report

@@ -1,0 +1,125 @@
+"""Judging flights: against a model, against each other, or one against itself."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ..config import Config, ConfigSource, load_config
+from ..errors import InputError
+from ..flight.flight import Flight, Location, open_flight
+from ..flight.roster import FlightSource, roster
+from ..labels import Labels
+from ..plugin.registry import Registry
+from ..progress import track
+from .folds import Study
+from .judging import judge
+from .model import Model, load_model
+from .recipe import recipe
+from .result import Result
+from .scoring import score_span
+from .standard import Standard
+from .view import Span, View
+
+
+@dataclass(frozen=True)
+class Failure:
+    """A flight that could not be judged."""
+
+    name: str
+    error: InputError
+
+
+def run(
+    flight: FlightSource,
+    model: Model | Location | None = None,
+    config: ConfigSource = None,
+    *,
+    registry: Registry | None = None,
+) -> Result:
+    """Judge one flight against a model or, without one, against itself."""
+    if len(roster(flight)) > 1:
+        raise InputError(flight, "holds several flights. Use run_all.")
+    (outcome,) = run_all(flight, model, config, registry=registry)
+    if isinstance(outcome, Failure):
+        raise outcome.error
+    return outcome
+
+
+def run_all(
+    flights: FlightSource | Iterable[FlightSource],
+    model: Model | Location | None = None,
+    config: ConfigSource = None,
+    *,
+    registry: Registry | None = None,
+) -> Iterator[Result | Failure]:
+    """Judge each flight against a model or, without one, against the others.
+
+    A flight that cannot be read is yielded as a `Failure`, and the others still finish.
+    """
+    registry, settings, listed = registry or Registry(), load_config(config), roster(flights)
+    if model is None:
+        return _among_themselves(listed, settings, registry)
+    fitted = load_model(model, registry=registry)
+    _check_agreement(settings, fitted.config)
+    return (
+        _against(fitted, name, flight, settings, registry)
+        for name, flight in track(listed.items(), "Judging flights")
+    )
+
+
+def _against(
+    model: Model, name: str, flight: Flight | Path, config: Config, registry: Registry
+) -> Result | Failure:
+    try:
+        renames = model.config.channels.rename | config.channels.rename
+        view = View(open_flight(flight, registry=registry), model.chain.schema, renames)
+        scored = score_span(model.chain, Span(view, view.steps), config.block_seconds)
+        return judge(view, [scored], model.standard, "model")
+    except InputError as error:
+        return Failure(name, error)
+
+
+def _among_themselves(
+    listed: dict[str, Flight | Path], config: Config, registry: Registry
+) -> Iterator[Result | Failure]:
+    ingredients, flights = recipe(config, registry), []
+    for name, flight in track(listed.items(), "Reading flights"):
+        try:
+            flights.append(open_flight(flight, registry=registry))
+        except InputError as error:
+            yield Failure(name, error)
+    if not flights:
+        return
+    study = Study.of(flights, Labels(), config)
+    folds = study.held_out(ingredients, config)
+    if study.is_lone:
+        slices = [part for fold in folds for part in fold]
+        view = View(flights[0], study.schema, config.channels.rename)
+        yield judge(view, slices, Standard.fitted(slices, config, lone=True), "itself")
+        return
+    for fold in track(folds, "Judging flights"):
+        others = [part for other in folds if other is not fold for part in other]
+        standard = Standard.fitted(others, config, lone=False)
+        for part in fold:
+            view = View(part.span.view.flight, study.schema, config.channels.rename)
+            yield judge(view, [part], standard, "other flights")
+
+
+def _check_agreement(config: Config, fitted_with: Config) -> None:
+    """Most settings are built into a model, and must not seem to change it afterwards."""
+    given = config.model_dump(exclude_unset=True)
+    given.pop("block_seconds", None)
+    given.get("channels", {}).pop("rename", None)
+    for key in _differences(given, fitted_with.model_dump()):
+        raise InputError(
+            config.where, f"{key} is not what the model was fitted with. Fit again with this file."
+        )
+
+
+def _differences(given: dict[str, Any], built_in: dict[str, Any]) -> Iterator[str]:
+    for key, value in given.items():
+        if isinstance(value, dict):
+            yield from (f"{key}.{inner}" for inner in _differences(value, built_in.get(key, {})))
+        elif value != built_in.get(key):
+            yield key

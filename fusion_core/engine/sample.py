@@ -1,0 +1,46 @@
+"""The capped sample of blocks that plugins are fitted on."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+
+from ..plugin.block import NOMINAL, Block
+from .view import Span
+
+_PIECE = 1024  # steps
+_MOST_STEPS = 200_000
+_MOST_STEPS_WITH_FRAMES = 30_000
+_MOST_VALUES = 10_000_000
+
+
+def thinned(spans: Sequence[Span], channels: int, frames: bool = False) -> list[Span]:
+    """Evenly spread pieces of the spans, as many as fit in memory however large the baseline."""
+    cap = min(_MOST_STEPS_WITH_FRAMES if frames else _MOST_STEPS, _MOST_VALUES // max(1, channels))
+    total = sum(len(span.steps) for span in spans)
+    # Shorter pieces when few can be kept, so that they still come from all over the baseline.
+    length = _PIECE if total <= cap else int(np.clip(cap // 64, 128, _PIECE))
+    pieces = [piece for span in spans for piece in span.pieces(length)]
+    keep = min(len(pieces), -(-len(pieces) * cap // max(1, total)))
+    return [pieces[i] for i in np.linspace(0, len(pieces) - 1, keep).astype(int)]
+
+
+class Blocks:
+    """Blocks that are read each time they are iterated."""
+
+    def __init__(self, spans: Sequence[Span], read: Callable[[Span], Block]) -> None:
+        self._spans, self._read = spans, read
+
+    def __iter__(self) -> Iterator[Block]:
+        return map(self._read, self._spans)
+
+
+class Sample(Blocks):
+    """The `Baseline` that a plugin's `fit` receives."""
+
+    def __init__(
+        self, spans: Sequence[Span], read: Callable[[Span], Block], channels: int, frames: bool
+    ) -> None:
+        super().__init__(thinned([s for s in spans if s.label == NOMINAL], channels, frames), read)
+        self.faults = Blocks(
+            thinned([s for s in spans if s.label != NOMINAL], channels, frames), read
+        )

@@ -1,0 +1,129 @@
+"""Choosing what a model looks at: the channels that can show a fault, and the cameras."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from statistics import median_high
+
+import numpy as np
+
+from ..config import Config
+from ..errors import InputError, suggest
+from ..flight.flight import Flight
+from ..flight.meaning import Channel, matches
+from ..plugin.block import NOMINAL
+from .matching import match_names
+from .sample import thinned
+from .view import Inputs, Schema, Span
+
+_NOT_HEALTH = {
+    "latitude": "an absolute position",
+    "longitude": "an absolute position",
+    "position": "an absolute position",
+    "altitude": "an absolute position",
+    "heading": "a heading",
+    "clock": "a clock",
+    "counter": "a counter",
+    "identifier": "an identifier",
+    "uncertainty": "an estimate's uncertainty",
+}
+_RADAR = "a radar track, which says where an aircraft is and not how it is"
+
+
+def common_schema(flights: Sequence[Flight], config: Config) -> Schema:
+    """The channels and cameras that at least half of the flights have."""
+    sightings: dict[str, list[Channel]] = defaultdict(list)
+    cameras: Counter[str] = Counter()
+    renames, radars = config.channels.rename, set()
+    for flight in sorted(flights, key=lambda flight: (-len(flight.channels), flight.name)):
+        known = {
+            own: name for name, own in match_names(sightings, flight.channels, renames).items()
+        }
+        for own, channel in flight.channels.items():
+            if channel.samples:
+                sightings[known.get(own) or renames.get(own, own)].append(channel)
+        filming = [name for name, source in flight.sources.items() if source.footage]
+        cameras.update(list(cameras) if len(cameras) == len(filming) == 1 else filming)
+        radars |= {name for name, source in flight.sources.items() if source.kind == "radar"}
+    for glob in (*config.channels.include, *config.channels.exclude):
+        if not any(matches(name, [glob]) for name in sightings):
+            raise InputError(
+                config.where, f"no channel matches {glob!r}. {suggest(glob, sightings)}"
+            )
+    common = {name: seen for name, seen in sightings.items() if 2 * len(seen) >= len(flights)}
+    aboard = [name for name in sightings if name.split("/")[0] not in radars]
+    return Schema(
+        rate=config.rate or median_high(flight.contents.rate for flight in flights),
+        channels=tuple(_typical(name, seen) for name, seen in sorted(common.items())),
+        cameras=tuple(sorted(n for n, count in cameras.items() if 2 * count >= len(flights))),
+        left_out={
+            name: "in fewer than half of the flights" for name in aboard if name not in common
+        }
+        | {name: _RADAR for name in common if name not in aboard},
+    )
+
+
+def choose_signals(schema: Schema, spans: Iterable[Span], config: Config) -> Schema:
+    """Decide which of the schema's channels are signs of health, and why the rest are not."""
+    include, exclude = config.channels.include, config.channels.exclude
+    left_out, forced, candidates = dict(schema.left_out), [], []
+    for channel in schema.channels:
+        if matches(channel.name, exclude):
+            left_out[channel.name] = "excluded by the configuration"
+        elif channel.kind != "text" and matches(channel.name, include):
+            left_out.pop(channel.name, None)
+            forced.append(channel.name)
+        elif reason := left_out.get(channel.name) or _by_meaning(channel):
+            left_out[channel.name] = reason
+        else:
+            candidates.append(channel)
+    left_out |= _by_behaviour(candidates, [span for span in spans if span.label == NOMINAL])
+    signals = sorted([*forced, *(c.name for c in candidates if c.name not in left_out)])
+    return replace(schema, signals=tuple(signals), left_out=dict(sorted(left_out.items())))
+
+
+def _typical(name: str, seen: list[Channel]) -> Channel:
+    unit = Counter(channel.unit for channel in seen).most_common(1)[0][0]
+    # A measurement that rests on whole numbers for one flight passes for a state there.
+    first = min((c for c in seen if c.unit == unit), key=lambda c: c.kind in ("discrete", "text"))
+    return Channel(name, unit, first.kind, first.tag)
+
+
+def _by_meaning(channel: Channel) -> str | None:
+    if channel.kind == "text":
+        return "text"
+    state = "a state, not a measurement" if channel.kind == "discrete" else None
+    return _NOT_HEALTH.get(channel.tag or "", state)
+
+
+def _by_behaviour(channels: list[Channel], healthy: list[Span]) -> dict[str, str]:
+    steps = 0
+    present, rises, falls, moving, blocks = np.zeros((5, len(channels)))
+    for span in thinned(healthy, len(channels)) if channels else ():
+        values = span.view.read(Inputs(tuple(channels)), span.steps).values
+        change = np.diff(values, axis=0)
+        up, down = (change > 0).sum(axis=0), (change < 0).sum(axis=0)
+        steps += len(values)
+        present += np.isfinite(values).sum(axis=0)
+        blocks += np.isfinite(values).any(axis=0)
+        moving += up + down > 1
+        rises += up
+        falls += down
+    reasons = np.select(
+        [
+            present <= steps / 4,
+            rises + falls == 0,
+            (moving < blocks / 4) | (rises + falls < present / 200),
+            np.minimum(rises, falls) < np.maximum(rises, falls) / 50,
+        ],
+        [
+            "missing most of the time",
+            "constant within each flight",
+            "a setting, which seldom changes",
+            "only counts up or down",
+        ],
+        "",
+    )
+    return {c.name: str(reason) for c, reason in zip(channels, reasons, strict=True) if reason}

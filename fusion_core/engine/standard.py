@@ -1,0 +1,72 @@
+"""The standard that flights are held to, as learned from a baseline's held-out scores."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import median
+
+import numpy as np
+
+from ..config import Config, FalseAlarms
+from ..decision.calibration import ranks_support
+from ..decision.layer import DecisionLayer
+from ..plugin.block import NOMINAL
+from .scoring import Scored, coverage
+
+
+@dataclass(frozen=True)
+class Standard:
+    layer: DecisionLayer
+    rates: FalseAlarms
+    flights: dict[str, str]  # each baseline flight's fingerprint
+    recordings: int  # that the thresholds rest on
+    healthy_seconds: float  # in a typical one
+    coverage: dict[str, float]  # the least that is usual, by detector, channel and camera
+
+    @staticmethod
+    def fitted(held_out: Sequence[Scored], config: Config, lone: bool) -> Standard:
+        """`lone` says that the held-out spans are slices of one recording."""
+        sources = {d.name: d.source for part in held_out for d in part.chain.detectors}
+        sources = dict(sorted(sources.items()))
+        by_recording, by_flight = defaultdict(list), defaultdict(list)
+        faulty = []
+        for part in held_out:
+            table = part.table(list(sources))
+            if part.span.label != NOMINAL:
+                faulty.append(table)
+            else:
+                by_recording[part.span.recording].append(table)
+                by_flight[part.span.view.flight].append(part)
+        healthy = [np.concatenate(tables) for tables in by_recording.values()]
+        # Copies of one flight are one recording, whatever they are called.
+        scored = {table.tobytes(): table for table in healthy if not np.isnan(table).all()}
+        healthy = list(scored.values())
+        shares = defaultdict(list)
+        for parts in by_flight.values():
+            for name, share in coverage(parts).items():
+                shares[name].append(share)
+        flights = dict.fromkeys(part.span.view.flight for part in held_out)
+        return Standard(
+            DecisionLayer.fitted(sources, healthy, faulty, config.decision, config.false_alarms),
+            config.false_alarms,
+            {flight.name: flight.fingerprint for flight in flights},
+            1 if lone else len(healthy),
+            median([len(table) for table in healthy] or [0]) / held_out[0].chain.schema.rate,
+            {name: float(np.quantile(seen, 0.2, method="lower")) for name, seen in shares.items()},
+        )
+
+    def false_alarms(self, duration: float) -> dict[str, object]:
+        """The rates that this standard supports, and what they come to for a longer flight."""
+        by_ranks = ranks_support(self.recordings, self.rates.anomalous)
+        lengths = max(1.0, duration / (self.healthy_seconds or duration or 1.0))
+        return {
+            "anomalous": self.rates.anomalous,
+            "review": self.rates.review,
+            "recordings": self.recordings,
+            "method": "ranks" if by_ranks else "fitted tail",
+            "supported": max(self.rates.anomalous, 1 / (self.recordings + 1)),
+            "flight_seconds": self.healthy_seconds,
+            "anomalous_at_this_length": 1 - (1 - self.rates.anomalous) ** lengths,
+        }

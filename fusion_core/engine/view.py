@@ -1,0 +1,153 @@
+"""A flight seen through a baseline's names, units and rate."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..flight.flight import Flight
+from ..flight.meaning import Channel
+from ..flight.units import conversion
+from ..plugin.block import NOMINAL, Block, Camera, Floats
+from ..store.aligned import all_steps
+from ..store.contents import StoredChannel
+from ..store.resample import grid, latest, max_age
+from .matching import match_names
+
+
+@dataclass(frozen=True)
+class Schema:
+    """What the flights of a baseline have in common."""
+
+    rate: float
+    channels: tuple[Channel, ...]
+    cameras: tuple[str, ...]
+    signals: tuple[str, ...] = ()  # the channels that are signs of health
+    left_out: dict[str, str] = field(default_factory=dict)  # why each of the others is not
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """A part of a schema, to be read into a block."""
+
+    channels: tuple[Channel, ...] = ()
+    native: tuple[Channel, ...] = ()
+    cameras: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class _Match:
+    channel: StoredChannel
+    scale: float
+    offset: float
+
+
+class View:
+    """`hidden` sources are treated as absent."""
+
+    def __init__(
+        self,
+        flight: Flight,
+        schema: Schema,
+        renames: Mapping[str, str],
+        hidden: Collection[str] = (),
+    ) -> None:
+        self.flight, self.schema = flight, schema
+        self.steps = all_steps(flight.duration, schema.rate)
+        self.adaptations: dict[str, str] = {}  # how a channel was made to fit
+        self.absent: dict[str, str] = {}  # why a channel or camera cannot be read
+        self._matches: dict[str, _Match] = {}
+        offered = [name for name in flight.channels if name.split("/")[0] not in hidden]
+        found = match_names((c.name for c in schema.channels), offered, renames)
+        for channel in schema.channels:
+            self._match(channel, found.get(channel.name))
+        filming = [n for n, source in flight.sources.items() if source.footage and n not in hidden]
+        self.cameras = match_names(schema.cameras, filming, renames)
+        if len(schema.cameras) == len(filming) == 1:
+            self.cameras = {schema.cameras[0]: filming[0]}
+        for camera in set(schema.cameras) - set(self.cameras):
+            self.absent[camera] = "this flight does not have that camera"
+        self.extra = sorted({*offered, *filming} - {*found.values(), *self.cameras.values()})
+
+    def own_name(self, name: str) -> str:
+        """What the flight calls one of the schema's channels or cameras."""
+        match = self._matches.get(name)
+        return match.channel.name if match else self.cameras.get(name, name)
+
+    def read(self, inputs: Inputs, steps: range, lead: int = 0) -> Block:
+        rate = self.schema.rate
+        time = grid(steps, rate)
+        values, spread = np.full((2, len(time), len(inputs.channels)), np.nan)
+        columns = [i for i, channel in enumerate(inputs.channels) if channel.name in self._matches]
+        if matches := [self._matches[inputs.channels[i].name] for i in columns]:
+            scale, offset = np.array([(match.scale, match.offset) for match in matches]).T
+            stored = self.flight.reader.aligned([match.channel for match in matches], steps, rate)
+            values[:, columns] = stored[0].T * scale + offset
+            spread[:, columns] = stored[1].T * np.abs(scale)
+        return Block(
+            time,
+            1 / rate,
+            lead,
+            inputs.channels,
+            values,
+            spread,
+            cameras={name: self._camera(name, time) for name in inputs.cameras},
+            native={channel.name: self._native(channel.name, time) for channel in inputs.native},
+        )
+
+    def _match(self, wanted: Channel, name: str | None) -> None:
+        own = self.flight.channels.get(name or "")
+        if own is None or (own.kind == "text") != (wanted.kind == "text"):
+            self.absent[wanted.name] = "this flight does not have it"
+            return
+        changes = [] if own.name == wanted.name else [f"read from {own.name}"]
+        try:
+            scale, offset = conversion(own.unit or wanted.unit, wanted.unit or own.unit)
+        except ValueError:
+            self.absent[wanted.name] = f"its unit {own.unit} cannot be converted to {wanted.unit}"
+            return
+        if (scale, offset) != (1.0, 0.0):
+            changes.append(f"converted from {own.unit} to {wanted.unit}")
+        elif bool(own.unit) != bool(wanted.unit):
+            changes.append(f"taken to be in {own.unit or wanted.unit} here and in the baseline")
+        if changes:
+            self.adaptations[wanted.name] = ", ".join(changes)
+        self._matches[wanted.name] = _Match(own, scale, offset)
+
+    def _camera(self, name: str, time: Floats) -> Camera:
+        source = self.flight.sources.get(self.cameras.get(name, ""))
+        if source is None or source.footage is None:
+            return Camera(np.empty(0), np.empty((0, 1, 1, 3), np.uint8), np.full(len(time), -1))
+        age = max_age(source.footage.period, self.schema.rate)
+        stamps, images = self.flight.reader.frames(source, time[0] - age, time[-1])
+        index, fresh = latest(stamps, time, age)
+        return Camera(stamps, images, np.where(fresh, index, -1))
+
+    def _native(self, name: str, time: Floats) -> tuple[Floats, NDArray[Any]]:
+        if (match := self._matches.get(name)) is None:
+            return np.empty(0), np.empty(0)
+        start = time[0] - 1 / self.schema.rate + 1e-9
+        stamps, values = self.flight.reader.native(match.channel, start, time[-1])
+        unchanged = (match.scale, match.offset) == (1.0, 0.0)
+        return stamps, values if unchanged else values * match.scale + match.offset
+
+
+@dataclass(frozen=True)
+class Span:
+    """A stretch of one flight."""
+
+    view: View
+    steps: range
+    floor: int = 0  # the earliest step that may serve as history
+    label: str = NOMINAL
+    recording: str = ""
+
+    def pieces(self, length: int) -> Sequence[Span]:
+        return [
+            Span(self.view, self.steps[at : at + length], self.floor, self.label, self.recording)
+            for at in range(0, len(self.steps), length)
+        ]

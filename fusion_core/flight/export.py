@@ -1,0 +1,82 @@
+"""The aligned view as a CSV or Parquet table."""
+
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from ..errors import InputError, suggest
+from ..outputs import new_file
+from ..progress import track
+from ..store.aligned import all_steps
+from ..store.contents import StoredChannel
+from ..store.resample import grid, latest, max_age
+from .flight import Flight, Location, open_flight
+from .meaning import matches
+
+_CELLS_AT_A_TIME = 2**23
+_FASTEST = 100_000.0
+
+
+def export(
+    flight: Location | Flight,
+    path: Location,
+    *,
+    channels: str | Sequence[str] = "*",
+    rate: float | None = None,
+) -> None:
+    """Write the channels that match the globs, one row a step. A gap is an empty cell."""
+    target = Path(path)
+    suffix = target.suffix.lower()
+    if suffix not in (".csv", ".parquet"):
+        raise InputError(target, "must end in .csv or .parquet.")
+    if rate is not None and not 0 < rate <= _FASTEST:
+        raise InputError(target, f"the rate must be above 0 and at most {_FASTEST:g} Hz.")
+    flight = open_flight(flight)
+    if any(target.resolve() == Path(f.path) for s in flight.sources.values() for f in s.files):
+        raise InputError(target, "is one of the flight's own files. Choose another name.")
+    globs = [channels] if isinstance(channels, str) else channels
+    for glob in globs:
+        if not any(matches(name, [glob]) for name in flight.channels):
+            hint = suggest(glob, flight.channels)
+            raise InputError(flight.origin, f"no channel matches {glob!r}. {hint}")
+    chosen = [channel for name, channel in flight.channels.items() if matches(name, globs)]
+    rate = rate or flight.contents.rate
+    steps, stride = all_steps(flight.duration, rate), max(1, _CELLS_AT_A_TIME // len(chosen))
+    with new_file(target) as draft, tempfile.TemporaryDirectory(dir=draft.parent) as scratch:
+        pieces = [Path(scratch, f"{start}.arrow") for start in steps[::stride]]
+        for piece, start in zip(track(pieces, "Exporting"), steps[::stride], strict=True):
+            _table(flight, chosen, steps[start : start + stride], rate).write_ipc(piece)
+        table = pl.scan_ipc(pieces, glob=False)
+        if suffix == ".csv":
+            _inert(table).sink_csv(draft)
+        else:
+            table.sink_parquet(draft)
+
+
+def _table(
+    flight: Flight, channels: list[StoredChannel], steps: range, rate: float
+) -> pl.DataFrame:
+    time = grid(steps, rate)
+    numeric = iter(flight.reader.aligned([c for c in channels if c.kind != "text"], steps, rate)[0])
+    columns = [pl.Series("time (s)", time)]
+    for channel in channels:
+        header = f"{channel.name} ({channel.unit})" if channel.unit else channel.name
+        if channel.kind == "text":
+            age = max_age(channel.period, rate)
+            stamps, words = flight.reader.native(channel, time[0] - age, time[-1])
+            index, fresh = latest(stamps, time, age)
+            held = pl.Series(header, [*words, None], pl.String)
+            columns.append(held.gather(np.where(fresh, index, -1)))
+        else:
+            columns.append(pl.Series(header, next(numeric), nan_to_null=True))
+    return pl.DataFrame(columns)
+
+
+def _inert(table: pl.LazyFrame) -> pl.LazyFrame:
+    """A spreadsheet runs text that begins like a formula, unless an apostrophe leads it."""
+    formula = "=+-@\t\r"
+    cells = table.with_columns(pl.col(pl.String).str.replace(r"^([=+\-@\t\r])", "'$1"))
+    return cells.rename(lambda name: f"'{name}" if name[0] in formula else name)

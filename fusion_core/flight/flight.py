@@ -1,0 +1,135 @@
+"""A flight: one sortie's sources on one clock, backed by a store."""
+
+from __future__ import annotations
+
+import hashlib
+import shutil
+import tempfile
+import weakref
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ..documents import STORE
+from ..errors import suggest
+from ..outputs import new_folder
+from ..plugin.registry import Registry
+from ..store.contents import Contents, StoredChannel
+from .discovery import flight_name, plan_flight
+
+if TYPE_CHECKING:
+    import xarray
+
+    from ..store.reader import StoreReader
+
+Location = str | PathLike[str]
+
+
+class Flight:
+    def __init__(self, store: Path, name: str, origin: Path) -> None:
+        self.store = store
+        self.name = name
+        self.origin = origin  # the path that the user gave
+        self.contents = Contents.read(store)
+        self.duration = self.contents.duration
+        self.sources = {source.name: source for source in self.contents.sources}
+        self.channels = {c.name: c for source in self.contents.sources for c in source.channels}
+
+    def __repr__(self) -> str:
+        return f"<Flight {self.name}: {self.duration:.1f} s of {', '.join(self.sources)}>"
+
+    @cached_property
+    def reader(self) -> StoreReader:
+        from ..store.arrays import Arrays
+        from ..store.reader import StoreReader
+
+        return StoreReader(Arrays(self.store), self.contents)
+
+    @property
+    def fingerprint(self) -> str:
+        """Equal for flights that were read from the same files, under whatever names."""
+        hashes = sorted(file.sha256 for source in self.sources.values() for file in source.files)
+        return hashlib.sha256("".join(hashes).encode()).hexdigest()
+
+    def channel(self, name: str) -> xarray.DataArray:
+        """A channel's valid samples at their native rate, over flight time."""
+        import xarray
+
+        if name not in self.channels:
+            raise KeyError(f"{self.name} has no channel {name!r}. {suggest(name, self.channels)}")
+        channel = self.channels[name]
+        time, values = self.reader.native(channel)
+        attributes = {"units": channel.unit, "kind": channel.kind, "tag": channel.tag or ""}
+        return xarray.DataArray(values, {"time": time}, "time", name, attributes)
+
+    def info(self) -> dict[str, Any]:
+        """What the flight holds, as JSON values."""
+        return {
+            "flight": self.name,
+            "duration": self.duration,
+            "utc_start": self.contents.utc_start,
+            "rate": self.contents.rate,
+            "sources": [
+                {
+                    "name": source.name,
+                    "kind": source.kind,
+                    "format": source.format,
+                    "start": source.start,
+                    "end": source.end,
+                    "clock": vars(source.clock),
+                    "files": [vars(file) for file in source.files],
+                    "frames": source.footage.frames if source.footage else 0,
+                    "metadata": source.metadata,
+                    "channels": [_summary(channel) for channel in source.channels],
+                }
+                for source in self.sources.values()
+            ],
+            "warnings": list(self.contents.warnings),
+        }
+
+
+def open_flight(flight: Location | Flight, *, registry: Registry | None = None) -> Flight:
+    """Open a store, or read a file, a folder or a flight.toml into a temporary one."""
+    if isinstance(flight, Flight):
+        return flight
+    path = Path(flight)
+    if _is_store(path):
+        return Flight(path, flight_name(path), path)
+    scratch = Path(tempfile.mkdtemp(prefix="flightfuse-"))
+    try:
+        _fill(scratch, path, registry)
+        opened = Flight(scratch, flight_name(path), path)
+    except BaseException:
+        shutil.rmtree(scratch)
+        raise
+    weakref.finalize(opened, shutil.rmtree, scratch, ignore_errors=True)
+    return opened
+
+
+def ingest(flight: Location, store: Location, *, registry: Registry | None = None) -> Flight:
+    """Read a flight into a store that lasts."""
+    path, target = Path(flight), Path(store)
+    with new_folder(target, STORE) as draft:
+        _fill(draft, path, registry)
+    return Flight(target, flight_name(path), path)
+
+
+def _fill(store: Path, path: Path, registry: Registry | None) -> None:
+    if _is_store(path):
+        Contents.read(path)
+        shutil.copytree(path, store, dirs_exist_ok=True)
+        return
+    plan = plan_flight(path, registry or Registry())
+    from .ingestion import write_store
+
+    write_store(plan, store)
+
+
+def _is_store(path: Path) -> bool:
+    return (path / STORE.filename).is_file() or (path.suffix == ".zarr" and path.is_dir())
+
+
+def _summary(channel: StoredChannel) -> dict[str, Any]:
+    keys = ("name", "unit", "kind", "tag", "samples", "min", "max", "period")
+    return {key: getattr(channel, key) for key in keys}

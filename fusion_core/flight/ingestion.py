@@ -1,0 +1,96 @@
+"""From a flight's files to a store."""
+
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+from importlib.metadata import version
+from pathlib import Path
+
+import numpy as np
+
+from ..clock.placement import place
+from ..errors import InputError, suggest
+from ..store.aligned import choose_rate, write_aligned
+from ..store.arrays import Arrays
+from ..store.contents import Clock, Contents, Source
+from .discovery import FlightPlan
+from .intake import Intake, Recorded
+
+_LONGEST_DAYS = 7
+_REFERENCE_ORDER = ("recorder", "radar", "video")
+
+
+def write_store(plan: FlightPlan, folder: Path) -> None:
+    arrays = Arrays(folder, writable=True)
+    intake = Intake(arrays, plan.where)
+    recorded = [item for source in plan.sources for item in intake.read(source)]
+    reference = _reference(recorded, plan)
+    warnings = [*plan.unread, *intake.warnings]
+    sources = []
+    for item in recorded:
+        if item is reference:
+            clock = Clock("reference", item.began, uncertainty=0.0)
+        else:
+            clock, doubt = place(item.timing, reference.timing, reference.began)
+            warnings += [f"{item.source.name}: {doubt}"] if doubt else []
+        start, end = clock.to_flight_time(np.array([item.timing.first, item.timing.last])).tolist()
+        sources.append(replace(item.source, clock=clock, start=start, end=end))
+    contents = Contents(
+        written_by=f"flightfuse {version('flightfuse')}",
+        duration=_duration(sources),
+        utc_start=_utc_start(reference),
+        rate=choose_rate(sources),
+        sources=tuple(sources),
+        warnings=tuple(warnings),
+    )
+    write_aligned(arrays, contents)
+    for source in sources:
+        # So that a reader without Flightfuse can turn native stamps into flight time.
+        groups = {stream.group.rpartition("/")[0] for stream in source.streams}
+        for group in (*groups, *([source.footage.group] if source.footage else [])):
+            clock = source.clock
+            arrays.describe(group, {"origin": clock.origin, "drift_ppm": clock.drift_ppm})
+    arrays.describe("", {"flightfuse": contents.sealed()})
+
+
+def _reference(recorded: list[Recorded], plan: FlightPlan) -> Recorded:
+    by_name = {item.source.name: item for item in recorded}
+    if plan.reference is None:
+        reference = min(
+            recorded,
+            key=lambda r: (bool(r.timing.declared_start), _REFERENCE_ORDER.index(r.source.kind)),
+        )
+    elif plan.reference in by_name:
+        reference = by_name[plan.reference]
+    else:
+        hint = suggest(plan.reference, by_name)
+        raise InputError(plan.where, f"the reference {plan.reference!r} is not a source. {hint}")
+    if reference.timing.declared_start:
+        raise InputError(
+            plan.where,
+            f"{reference.source.name} is the reference, which starts at 0 by definition. "
+            "Remove its  start  or name another reference.",
+        )
+    return reference
+
+
+def _duration(sources: list[Source]) -> float:
+    """A radar watches the sky for hours, but the flight lasts while anything on board records."""
+    last = max(
+        (s for s in sources if s.kind != "radar" or s.clock.method == "reference"),
+        key=lambda source: source.end,
+    )
+    if last.end > _LONGEST_DAYS * 86400:
+        raise InputError(
+            last.files[0].path,
+            f"the source {last.name} spans {last.end / 86400:.3g} days, and the limit is "
+            f"{_LONGEST_DAYS}. Check that its files share one clock, and the unit of their time.",
+        )
+    return last.end
+
+
+def _utc_start(reference: Recorded) -> str | None:
+    if reference.timing.utc is None:
+        return None
+    since_epoch = timedelta(seconds=round(reference.timing.utc + reference.began, 3))
+    start = datetime.fromtimestamp(0, UTC) + since_epoch
+    return start.isoformat(timespec="milliseconds").replace("+00:00", "Z")

@@ -1,0 +1,99 @@
+"""labels.csv: which spans of which flights hold faults."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Protocol
+
+from .errors import InputError
+from .flight.units import conversion
+from .plugin.block import NOMINAL
+from .tables.opening import open_table
+
+_REQUIRED = ("flight", "start", "end", "label")
+
+
+@dataclass(frozen=True)
+class Label:
+    flight: str
+    start: float
+    end: float
+    label: str
+    recording: str | None = None
+
+
+class Named(Protocol):
+    """A flight, or the result of one."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def origin(self) -> Path: ...
+
+
+class Labels:
+    def __init__(self, labels: Iterable[Label] = (), where: str = "labels") -> None:
+        self.where = where
+        self._by_flight: dict[str, list[Label]] = {}
+        for label in labels:
+            self._by_flight.setdefault(label.flight.casefold(), []).append(label)
+
+    def __bool__(self) -> bool:
+        return bool(self._by_flight)
+
+    def of(self, flight: Named) -> list[Label]:
+        """People name a flight with its file's ending as well as without."""
+        keys = dict.fromkeys(name.casefold() for name in (flight.name, flight.origin.name))
+        return [label for key in keys for label in self._by_flight.get(key, [])]
+
+    def faults(self, flight: Named) -> list[Label]:
+        return [label for label in self.of(flight) if label.label != NOMINAL]
+
+    def recording(self, flight: Named) -> str:
+        given = {label.recording for label in self.of(flight) if label.recording}
+        if len(given) > 1:
+            raise InputError(self.where, f"puts {flight.name} in the recordings {sorted(given)}.")
+        return given.pop() if given else flight.name
+
+
+LabelSource = str | PathLike[str] | Iterable[Label] | None
+
+
+def load_labels(source: LabelSource) -> Labels:
+    if isinstance(source, str | PathLike):
+        return Labels(_read(Path(source)), str(source))
+    return Labels(source or ())
+
+
+def _read(path: Path) -> Iterator[Label]:
+    table = open_table(path)
+    names = {name.lower(): name for name in reversed(table.units)}
+    if missing := [name for name in _REQUIRED if name not in names]:
+        raise InputError(path, f"has no column {missing[0]!r}. It needs {','.join(_REQUIRED)}.")
+    batches = table.batches(text=("flight", "label", "recording"))
+    for number, cells in enumerate((row for b in batches for row in b.iter_rows(named=True)), 1):
+        flight, label, recording = (
+            str(cells.get(names.get(key, "")) or "") for key in ("flight", "label", "recording")
+        )
+        try:
+            start, end = (
+                float(cells[names[key]]) * conversion(table.units[names[key]] or "s", "s")[0]
+                for key in ("start", "end")
+            )
+        except (TypeError, ValueError):
+            start = end = math.nan
+        if not (flight and label and start <= end):
+            raise InputError(
+                path,
+                f"row {number} ({flight or 'no flight'}) needs a flight, a label, and a start and "
+                "end in seconds of flight time, in that order.",
+            )
+        yield Label(flight, start, end, label.lower(), recording or None)
+    # A lost row could be a fault that is then learned as healthy.
+    for notice in table.notices:
+        raise InputError(path, f"cannot be read whole: {notice}")

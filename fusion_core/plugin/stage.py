@@ -1,0 +1,82 @@
+"""Derivers, detectors and assessors: the plugins that work on a flight's blocks.
+
+As in scikit-learn, options are the parameters of `__init__`, and what `fit` learns goes into
+attributes whose names end in an underscore. The engine saves those in the model, so they must be
+arrays, numbers, text, or lists and dictionaries of them.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol
+
+from .adapter import SourceKind
+from .block import Block, Derived, Scores
+
+if TYPE_CHECKING:
+    from ..decision.events import Event
+
+
+@dataclass(frozen=True)
+class Needs:
+    """What a plugin wants in its blocks. It is left out when the baseline has none of it."""
+
+    signals: bool = False  # the channels that were chosen as signs of health
+    channels: tuple[str, ...] = ()  # further aligned channels, by glob or tag
+    native: tuple[str, ...] = ()  # channels at their own rate, by glob or tag
+    frames: bool = False
+    derivers: tuple[str, ...] = ()
+
+
+class Baseline(Protocol):
+    """What `fit` learns from: a capped sample of blocks, which can be iterated many times."""
+
+    def __iter__(self) -> Iterator[Block]:
+        """Healthy blocks. Their history is healthy too."""
+
+    @property
+    def faults(self) -> Iterable[Block]:
+        """Blocks from labelled faults, each with its `label`. Their history may be healthy."""
+
+
+class NothingToLearn(Exception):
+    """Raised by `fit` to leave the plugin out of the model. The message says why."""
+
+
+class Stage:
+    name: ClassVar[str]
+    version: ClassVar[int] = 1  # of what it saves
+    needs: Needs = Needs(signals=True)
+    history: float = 0.0  # the seconds before a step that its result may depend on
+
+    def fit(self, baseline: Baseline) -> None:
+        """Learn from the baseline. A plugin with nothing to learn leaves this out."""
+
+
+class Deriver(Stage, ABC):
+    @abstractmethod
+    def derive(self, block: Block) -> Derived:
+        """New channels for every step, each from that step and its history alone."""
+
+
+class Detector(Stage, ABC):
+    source: ClassVar[SourceKind] = "recorder"  # detectors of different sources corroborate
+
+    @abstractmethod
+    def score(self, block: Block) -> Scores:
+        """A score for every step, each from that step and its history alone."""
+
+
+@dataclass(frozen=True)
+class Assessment:
+    diagnoses: Mapping[int, str] = field(default_factory=dict)  # by the event's place in the list
+    events: Sequence[Event] = ()  # further events, which count towards the verdict
+    findings: Mapping[str, Any] = field(default_factory=dict)  # JSON values for verdict.json
+
+
+class Assessor(Stage, ABC):
+    @abstractmethod
+    def assess(self, blocks: Iterable[Block], events: Sequence[Event]) -> Assessment:
+        """Judge the whole flight, once its events are known."""

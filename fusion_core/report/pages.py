@@ -1,0 +1,93 @@
+"""report.html and index.html: self-contained pages that work offline."""
+
+from __future__ import annotations
+
+import base64
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+import jinja2
+
+from ..decision.events import Event
+from ..decision.verdict import WORST_FIRST
+from .charts import Chart
+
+if TYPE_CHECKING:
+    from ..engine.explanation import Trace
+    from ..engine.result import Result
+
+INDEX_MARK = '<meta name="generator" content="Flightfuse">'
+_ILLUSTRATED_EVENTS = 20  # the strongest; the rest are listed without pictures
+_PLOTTED_CHANNELS = 4
+_BEFORE = 5.0  # seconds before an event, for the frame to compare with
+
+
+@dataclass(frozen=True)
+class _Still:
+    caption: str
+    jpeg: str  # base64
+
+
+def report_page(result: Result) -> str:
+    ranked = sorted(result.events, key=lambda event: -event.score)[:_ILLUSTRATED_EVENTS]
+    left_out = defaultdict(list)
+    for name, why in result.view.schema.left_out.items():
+        left_out[why].append(name)
+    return (
+        _templates()
+        .get_template("report.html")
+        .render(
+            **result.to_dict(),
+            left_out=left_out,
+            timeline=Chart(result.time, {"fused score": result.scores}, (960, 190), (0, 1)),
+            evidence=Chart(result.time, result.evidence, (960, 170), (0, 1)),
+            plots={
+                event.start: [
+                    (trace, _plot(trace))
+                    for trace in result.traces.get(event.start, [])[:_PLOTTED_CHANNELS]
+                ]
+                for event in ranked
+            },
+            stills={event.start: list(_stills(result, event)) for event in ranked},
+        )
+    )
+
+
+def index_page(verdicts: Sequence[Mapping[str, Any]], failures: Mapping[str, str]) -> str:
+    ordered = sorted(verdicts, key=lambda v: (WORST_FIRST.index(v["verdict"]), -(v["score"] or 0)))
+    return _templates().get_template("index.html").render(verdicts=ordered, failures=failures)
+
+
+@cache
+def _templates() -> jinja2.Environment:
+    return jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+
+
+def _plot(trace: Trace) -> Chart:
+    expected = {} if trace.expected is None else {"expected": trace.expected}
+    return Chart(trace.time, {"seen": trace.seen, **expected}, (470, 170))
+
+
+def _stills(result: Result, event: Event) -> Iterator[_Still]:
+    peak = event.raised if event.peak is None else event.peak
+    moments = {"before": event.start - _BEFORE, "raised": event.raised, "peak": peak}
+    for source in result.flight.sources.values():
+        for moment, time in moments.items() if source.footage else ():
+            stamps, images = result.flight.reader.frames(source, time - 1, time)
+            if len(stamps):
+                import cv2
+
+                jpeg = cv2.imencode(".jpg", images[-1][..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 92])[
+                    1
+                ]
+                caption = f"{source.name}, {moment}: {stamps[-1]:.1f} s"
+                yield _Still(caption, base64.b64encode(jpeg.tobytes()).decode())

@@ -1,0 +1,137 @@
+"""Zarr arrays that are checksummed when written and checked when read."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import zarr
+from numpy.typing import NDArray
+from zarr.codecs import BloscCodec, Crc32cCodec
+from zarr.storage import LocalStore
+
+from ..errors import InputError
+
+# Zarr's default codecs do not notice a flipped bit.
+_CODECS = (BloscCodec(cname="zstd", clevel=1, shuffle="shuffle"), Crc32cCodec())
+
+
+class Arrays:
+    """The arrays of one Zarr hierarchy, by path."""
+
+    def __init__(self, folder: Path, *, writable: bool = False) -> None:
+        self.folder = folder
+        self._store = _CompleteStore(folder, read_only=not writable)
+        self._open: dict[str, Any] = {}
+
+    def read(self, path: str, index: Any = slice(None)) -> NDArray[Any]:
+        try:
+            if path not in self._open:
+                self._open[path] = zarr.open_array(self._store, path=path, mode="r", zarr_format=3)
+            return np.asarray(self._open[path][index])
+        except (OSError, ValueError, LookupError, TypeError) as error:
+            raise InputError(
+                self.folder / path, f"is damaged ({str(error).split('. ')[0]})."
+            ) from error
+
+    def describe(self, path: str, attributes: Mapping[str, Any]) -> None:
+        zarr.open_group(self._store, path=path, zarr_format=3).update_attributes(dict(attributes))
+
+    def create(
+        self,
+        path: str,
+        dimensions: Sequence[str],
+        shape: Sequence[int],
+        dtype: np.dtype[Any],
+        chunks: Sequence[int],
+        attributes: Mapping[str, Any] | None = None,
+    ) -> zarr.Array[Any]:
+        text = dtype.kind in "OUT"
+        array = zarr.create_array(
+            self._store,
+            name=path,
+            shape=tuple(shape),
+            dtype=str if text else dtype,
+            chunks=tuple(max(1, size) for size in chunks),
+            compressors=_CODECS,
+            fill_value="" if text else np.nan if dtype.kind == "f" else 0,
+            dimension_names=dimensions,
+            attributes=dict(attributes or {}),
+            config={"write_empty_chunks": True},  # so that an absent chunk always means damage
+        )
+        self._open[path] = array
+        return array
+
+    def write(
+        self,
+        path: str,
+        dimensions: Sequence[str],
+        values: NDArray[Any],
+        chunks: Sequence[int] | None = None,
+        attributes: Mapping[str, Any] | None = None,
+    ) -> None:
+        sizes = np.minimum(chunks or values.shape, values.shape).tolist()
+        self.create(path, dimensions, values.shape, values.dtype, sizes, attributes)[...] = values
+        self._open[path] = values  # whoever wrote it is about to read it
+
+
+class _CompleteStore(LocalStore):
+    """Zarr reads a deleted chunk as its fill value, which would pass for a gap in the data."""
+
+    async def get(self, key: str, prototype: Any = None, byte_range: Any = None) -> Any:
+        found = await super().get(key, prototype, byte_range)
+        if found is None and self.read_only and not key.endswith("zarr.json"):
+            raise FileNotFoundError(f"the chunk {key} is missing")
+        return found
+
+
+class GrowingArray:
+    """An array that arrives in pieces along its time axis and is written in whole chunks."""
+
+    def __init__(
+        self,
+        arrays: Arrays,
+        path: str,
+        dimensions: Sequence[str],
+        chunks: Sequence[int],
+        attributes: Mapping[str, Any] | None = None,
+    ) -> None:
+        self.path = path
+        self._arrays, self._dimensions, self._chunks = arrays, dimensions, chunks
+        self._attributes = attributes
+        self._axis = dimensions.index("time")
+        self._pending: list[NDArray[Any]] = []
+        self._stored: zarr.Array[Any] | None = None
+
+    def append(self, piece: NDArray[Any]) -> None:
+        self._pending.append(piece)
+        waiting = sum(piece.shape[self._axis] for piece in self._pending)
+        if whole := waiting - waiting % self._chunks[self._axis]:
+            ready, rest = np.split(self._joined(), [whole], self._axis)
+            self._pending = [rest.copy()]
+            self._extend(ready)
+
+    def finish(self) -> None:
+        rest, self._pending = self._joined(), []
+        if self._stored is not None:
+            self._extend(rest)
+        else:
+            # A short array is cheapest as one chunk of its own size.
+            chunks = None if rest.size < 2**20 else self._chunks
+            self._arrays.write(self.path, self._dimensions, rest, chunks, self._attributes)
+
+    def _joined(self) -> NDArray[Any]:
+        if len(self._pending) == 1:
+            return self._pending[0]
+        return np.concatenate(self._pending, self._axis)
+
+    def _extend(self, values: NDArray[Any]) -> None:
+        if self._stored is None:
+            shape = [0 if axis == self._axis else n for axis, n in enumerate(values.shape)]
+            chunks = np.minimum(self._chunks, values.shape).tolist()
+            self._stored = self._arrays.create(
+                self.path, self._dimensions, shape, values.dtype, chunks, self._attributes
+            )
+        self._stored.append(values, self._axis)

@@ -1,0 +1,103 @@
+"""A store's table of contents, which is kept in the attributes of its root group."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import TypeAdapter
+
+from ..documents import STORE
+from ..flight.meaning import Channel
+from ..plugin.adapter import SourceKind
+
+
+@dataclass(frozen=True, kw_only=True)
+class StoredChannel(Channel):
+    array: str  # the path of the (channel, time) array that holds it
+    row: int
+    dtype: str  # the type that the adapter gave
+    invalid: tuple[float, ...]
+    samples: int
+    min: float | None
+    max: float | None
+    period: float  # the usual seconds between samples; 0 when there is only one
+
+
+@dataclass(frozen=True)
+class Stream:
+    name: str
+    group: str
+    channels: tuple[StoredChannel, ...]
+
+
+@dataclass(frozen=True)
+class Footage:
+    group: str
+    frames: int
+    period: float
+
+
+@dataclass(frozen=True)
+class File:
+    path: str
+    size: int
+    sha256: str
+
+
+@dataclass(frozen=True)
+class Clock:
+    """The mapping from a source's own time to flight time."""
+
+    method: str
+    origin: float  # the source's time at flight time 0
+    uncertainty: float | None = None
+    drift_ppm: float = 0.0
+
+    def to_flight_time(self, time: NDArray[Any]) -> NDArray[np.float64]:
+        # Unix times carry rounding noise below a microsecond, which must not cross grid points.
+        decimals = 9 if abs(self.origin) < 1e6 else 6
+        elapsed = (time - self.origin) * (1 + self.drift_ppm * 1e-6)
+        return np.asarray(elapsed.round(decimals), np.float64)
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    kind: SourceKind
+    format: str
+    files: tuple[File, ...]
+    clock: Clock
+    start: float  # the flight time of its first and last samples, strays aside
+    end: float
+    streams: tuple[Stream, ...] = ()
+    footage: Footage | None = None
+    settings: dict[str, Any] = field(default_factory=dict)  # from flight.toml
+    metadata: dict[str, Any] = field(default_factory=dict)  # from the file
+
+    @property
+    def channels(self) -> list[StoredChannel]:
+        return [channel for stream in self.streams for channel in stream.channels]
+
+
+@dataclass(frozen=True)
+class Contents:
+    written_by: str
+    duration: float
+    utc_start: str | None
+    rate: float  # of the aligned view, in Hz
+    sources: tuple[Source, ...]
+    warnings: tuple[str, ...]
+
+    @staticmethod
+    def read(store: Path) -> Contents:
+        return _JSON.validate_python(STORE.read(store))
+
+    def sealed(self) -> dict[str, Any]:
+        return STORE.seal(_JSON.dump_python(self, mode="json"))
+
+
+_JSON = TypeAdapter(Contents)

@@ -1,0 +1,121 @@
+"""Reading samples, frames and the aligned view from a store."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .arrays import Arrays
+from .contents import Clock, Contents, Source, StoredChannel
+from .native import CHANNELS_PER_CHUNK, is_sample
+from .resample import Floats, Resampler, grid, max_age
+
+_MOST_SAMPLES = 2**20  # of one channel in memory at a time, while resampling
+
+
+class StoreReader:
+    def __init__(self, arrays: Arrays, contents: Contents) -> None:
+        self._arrays, self._contents = arrays, contents
+        self._homes = {
+            channel.name: (stream.group, source.clock)
+            for source in contents.sources
+            for stream in source.streams
+            for channel in stream.channels
+        }
+        self._aligned_rows = {c.name: row for row, c in enumerate(aligned_channels(contents))}
+        self._stamps: dict[str, _Stamps] = {}
+
+    def native(
+        self, channel: StoredChannel, start: float = -np.inf, end: float = np.inf
+    ) -> tuple[Floats, NDArray[Any]]:
+        """The channel's valid samples from `start` to `end`, in time order."""
+        time, table = self._samples(channel, slice(channel.row, channel.row + 1), start, end)
+        if channel.kind == "text":
+            values, valid = table[0].astype(object), table[0] != ""
+        else:
+            values, valid = table[0].astype(channel.dtype), is_sample(table[0], channel.invalid)
+        return time[valid], values[valid]
+
+    def frames(self, source: Source, start: float, end: float) -> tuple[Floats, NDArray[np.uint8]]:
+        assert source.footage is not None
+        time, rows, order = self._timed(source.footage.group, source.clock).between(start, end)
+        return time, self._arrays.read(f"{source.footage.group}/image", rows)[order]
+
+    def aligned(
+        self, channels: Sequence[StoredChannel], steps: range, rate: float
+    ) -> tuple[Floats, Floats]:
+        """Values and spreads, (channel, time): as stored if the rate is the store's own."""
+        if rate != self._contents.rate or not channels:
+            return self.resampled(channels, steps, rate)
+        index = [self._aligned_rows[c.name] for c in channels], slice(steps.start, steps.stop)
+        return self._arrays.read("aligned/value", index), self._arrays.read("aligned/spread", index)
+
+    def resampled(
+        self, channels: Sequence[StoredChannel], steps: range, rate: float
+    ) -> tuple[Floats, Floats]:
+        result = np.empty((2, len(channels), len(steps)))
+        neighbours = defaultdict(list)  # channels that are read together
+        for position, channel in enumerate(channels):
+            neighbours[channel.array, channel.row // CHANNELS_PER_CHUNK].append(position)
+        for positions in neighbours.values():
+            group = [channels[position] for position in positions]
+            shortest = min((c.period for c in group if c.period), default=1.0)
+            stride = max(1, int(_MOST_SAMPLES * shortest * rate))
+            for at in range(0, len(steps), stride):
+                piece = self._resample(group, steps[at : at + stride], rate)
+                result[:, positions, at : at + stride] = piece
+        return result[0], result[1]
+
+    def _resample(self, group: Sequence[StoredChannel], steps: range, rate: float) -> Floats:
+        first, last = min(c.row for c in group), max(c.row for c in group)
+        start, end = grid(steps, rate)[[0, -1]]
+        reach = max(max_age(c.period, rate) for c in group) + 1 / rate
+        time, table = self._samples(group[0], slice(first, last + 1), start - reach, end)
+        shared = Resampler(time, steps, rate)
+        pieces = []
+        for channel in group:
+            valid = is_sample(table[channel.row - first], channel.invalid)
+            values = np.asarray(table[channel.row - first], np.float64)
+            if valid.all():
+                pieces.append(shared(values, channel))
+            else:
+                pieces.append(Resampler(time[valid], steps, rate)(values[valid], channel))
+        return np.stack(pieces, axis=1)
+
+    def _samples(
+        self, channel: StoredChannel, rows: slice, start: float, end: float
+    ) -> tuple[Floats, NDArray[Any]]:
+        time, columns, order = self._timed(*self._homes[channel.name]).between(start, end)
+        return time, self._arrays.read(channel.array, (rows, columns))[:, order]
+
+    def _timed(self, group: str, clock: Clock) -> _Stamps:
+        if group not in self._stamps:
+            self._stamps[group] = _Stamps(clock.to_flight_time(self._arrays.read(f"{group}/time")))
+        return self._stamps[group]
+
+
+def aligned_channels(contents: Contents) -> list[StoredChannel]:
+    """The rows of the aligned view, in order."""
+    return [c for source in contents.sources for c in source.channels if c.kind != "text"]
+
+
+class _Stamps:
+    """A stream's flight times, sorted. The store keeps samples in the file's order."""
+
+    def __init__(self, time: Floats) -> None:
+        self._order = None if (np.diff(time) >= 0).all() else np.argsort(time, kind="stable")
+        self._time = time if self._order is None else time[self._order]
+
+    def between(self, start: float, end: float) -> tuple[Floats, slice, Any]:
+        """The times in the span, the stretch of the stream that holds them, and their order."""
+        span = slice(
+            int(np.searchsorted(self._time, start)), int(np.searchsorted(self._time, end, "right"))
+        )
+        if self._order is None or span.start >= span.stop:
+            return self._time[span], span, slice(None)
+        rows = self._order[span]
+        return self._time[span], slice(int(rows.min()), int(rows.max()) + 1), rows - rows.min()

@@ -1,0 +1,78 @@
+"""Putting samples on a grid without inventing anything. A grid point sees only earlier samples."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..flight.units import full_turn
+from .contents import StoredChannel
+
+Floats = NDArray[np.float64]
+
+
+def max_age(period: float, rate: float) -> float:
+    """How long a sample stands for its channel. After that there is a gap."""
+    return 3 * max(period, 1 / rate)
+
+
+def grid(steps: range, rate: float) -> Floats:
+    return (np.arange(steps.start, steps.stop) / rate).round(9)
+
+
+def latest(time: Floats, at: Floats, age: float) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
+    """For each moment, the index of the last sample so far, and whether it is recent enough."""
+    index = np.searchsorted(time, at, "right") - 1
+    if not len(time):
+        return index, np.zeros(len(at), bool)
+    return index, (index >= 0) & (at - time[index] <= age + 1e-9)
+
+
+class Resampler:
+    """Resamples any channel that has these time stamps."""
+
+    def __init__(self, time: Floats, steps: range, rate: float) -> None:
+        self._time, self._rate = time, rate
+        # Bin k holds the samples in the step that ends at its grid point; one more bin leads.
+        edges = grid(range(steps.start - 2, steps.stop), rate)
+        self._at, self._ends = edges[2:], edges[1:]
+        self._bounds = np.searchsorted(time, edges, "right")
+        self._counts = np.diff(self._bounds)
+        self._inside = slice(self._bounds[0], self._bounds[-1])
+        self._age = (np.repeat(self._ends, self._counts) - time[self._inside]) * rate
+
+    def __call__(self, values: Floats, channel: StoredChannel) -> tuple[Floats, Floats]:
+        """The channel on the grid and, if it had to be thinned, its spread within each step."""
+        index, fresh = latest(self._time, self._at, max_age(channel.period, self._rate))
+        gaps = np.full(len(self._at), np.nan)
+        if not fresh.any():
+            return gaps, gaps
+        held = np.where(fresh, values[index], np.nan)
+        if channel.kind == "discrete" or not 0 < channel.period * self._rate < 0.75:
+            return held, gaps
+        turn = (full_turn(channel.unit) or 360.0) if channel.kind == "angle" else None
+        smooth = np.unwrap(values, period=turn) if turn else values
+        mean, spread = self._low_pass(smooth[self._inside])
+        if turn:
+            mean += held - smooth[index]
+            oldest = values[np.minimum(self._bounds[:-2], len(values) - 1)]
+            lowest = np.where(np.minimum(held, oldest) < 0, -turn / 2, 0)
+            wrapped = np.abs(held - oldest) > turn / 2
+            mean = np.where(wrapped, (mean - lowest) % turn + lowest, mean)
+        return np.where(np.isnan(mean), held, mean), spread
+
+    def _low_pass(self, values: Floats) -> tuple[Floats, Floats]:
+        """A triangular window two steps long, and the deviation that thinning throws away."""
+        total, rising = self._sum(values), self._sum(values * self._age)
+        weight = self._sum(self._age)
+        window = weight[1:] + (self._counts - weight)[:-1]
+        with np.errstate(invalid="ignore", divide="ignore", over="ignore"):
+            mean = (rising[1:] + (total - rising)[:-1]) / np.where(window > 1e-6, window, np.nan)
+            deviation = values - np.repeat(total / self._counts, self._counts)
+            spread = np.sqrt(self._sum(deviation**2) / (self._counts - 1))
+        return mean, np.where(self._counts > 1, spread, np.nan)[1:]
+
+    def _sum(self, values: NDArray[Any]) -> Floats:
+        sums, filled = np.zeros(len(self._counts)), self._counts > 0
+        sums[filled] = np.add.reduceat(values, self._bounds[:-1][filled] - self._bounds[0])
+        return sums
