@@ -179,6 +179,14 @@ def test_a_damaged_size_that_ends_on_a_later_message_hides_none(read):
     assert len(log.times["sensor_accel"]) == 100
 
 
+def test_a_long_message_whose_bytes_look_like_a_header_is_not_damage(read):
+    # These three bytes, read as a message, would end just where a later sample starts.
+    lookalike = struct.pack("<H", 1100 + len(SAMPLES[0])) + b"L"
+    blob = message("M", b"\0" + bytes([15]) + b"uint8_t[1103] z" + lookalike + bytes(1100))
+    log = read(HEADER, DEFINITIONS, blob, *SAMPLES)
+    assert (log.times["sensor_accel"], log.notices) == (list(range(1, 21)), "")
+
+
 @given(st.integers(0, len(LOG) - 1), st.binary(min_size=1, max_size=8))
 def test_damage_anywhere_is_survived_or_is_an_input_error(read, at, junk):
     with suppress(fc.InputError):
@@ -227,6 +235,7 @@ def test_real_logs_give_what_another_reader_found(shared_data, facts, name):
     assert log.values("vehicle_attitude/q[0]")[-1] == known["channel"]["last"]
     assert len(log.facts.metadata["parameters"]) == known["parameters"]
     assert ("dropout" in log.notices) == (known["dropouts"] > 0)
+    assert "damaged" not in log.notices
     if gps := known["first_gps_time"]:
         start = datetime.fromisoformat(gps["header_start_utc_derived"]).timestamp()
         assert log.facts.utc + log.facts.began == pytest.approx(start, abs=1e-5)

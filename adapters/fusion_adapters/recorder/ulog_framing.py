@@ -64,7 +64,9 @@ def _salvage_section(raw: bytes, at: int, stop: int, found: Salvage) -> None:
         following = _message_end(raw, end, stop) if end else None
         # A message that is long or has no successor may have a damaged size, and hide sound ones.
         trusted = end and following and end - at <= _USUAL_SIZE
-        resume = stop if trusted else _resynchronise(raw, at + 1, end or stop, stop)
+        # Where it has one, what it hides lies within it: a run that leaps out is mere chance.
+        limit = end if end and following else stop
+        resume = stop if trusted else _resynchronise(raw, at + 1, end or stop, limit)
         if end and end <= resume:
             _keep(raw[at:end], found)
             at, end = end, following
