@@ -20,7 +20,7 @@ _PLOTS_IN_MEMORY = 200_000
 
 
 class Asterix(fc.Adapter):
-    """One stream a target, named by its track number."""
+    """Radar plots as ASTERIX CAT048, one stream a target."""
 
     name = "asterix"
     kind = "radar"

@@ -38,6 +38,8 @@ class _Coordinate:
 
 
 class RadarTable(TableOptions, fc.Adapter):
+    """Radar plots as a table of range, azimuth and elevation."""
+
     name = "radar_table"
     kind = "radar"
 

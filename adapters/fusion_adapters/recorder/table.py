@@ -9,6 +9,8 @@ from ..tabular.options import TableOptions
 
 
 class RecorderTable(TableOptions, fc.Adapter):
+    """Recorder data as CSV, TSV, gzip of either, or Parquet."""
+
     name = "table"
     kind = "recorder"
     suffixes = (".csv", ".tsv", ".csv.gz", ".tsv.gz", ".parquet")

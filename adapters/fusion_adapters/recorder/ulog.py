@@ -22,7 +22,10 @@ _PLAUSIBLE_UTC = (946_684_800, 4_102_444_800)  # the years 2000 to 2099
 
 
 class ULog(fc.Adapter):
-    """One stream a topic instance: `sensor_accel`, `sensor_accel.1` and so on."""
+    """PX4 ULog flight logs.
+
+    One stream a topic instance: `sensor_accel`, `sensor_accel.1` and so on.
+    """
 
     name = "ulog"
     kind = "recorder"

@@ -26,7 +26,7 @@ _PLAUSIBLE_YEARS = range(1990, 2100)  # a clock that was never set reads 1904, 1
 
 
 class Video(fc.Adapter):
-    """Small upright frames, `rate` a second, each with its own presentation stamp."""
+    """Video (MP4, MOV, MKV, AVI, MPEG-TS and more) as small upright frames."""
 
     name = "video"
     kind = "video"
