@@ -62,13 +62,20 @@ class Converter:
         self._examples: dict[str, str] = {}
 
     def convert(self, cells: pl.DataFrame) -> pl.DataFrame:
+        """Columns that are not strings are taken as converted."""
+        strings = [(it, self._types[it.name]) for it in cells if it.dtype == pl.String]
         numeric = [
-            cells[name].str.strip_chars().str.strip_suffix(it.unit) if it.unit else cells[name]
-            for name, it in self._types.items()
+            column.str.strip_chars().str.strip_suffix(it.unit) if it.unit else column
+            for column, it in strings
             if it.dtype.is_numeric()
         ]
         floats = self._numbers.parse(pl.DataFrame(numeric))
-        return pl.DataFrame([self._column(cells[name], floats) for name in self._types])
+        return cells.with_columns(self._column(column, floats) for column, _ in strings)
+
+    def plain_floats(self) -> list[str]:
+        """The columns in which any standard parser would read a number as this one does."""
+        plain = [name for name, it in self._types.items() if it == CellType(pl.Float64)]
+        return [] if self._numbers.has_decimal_commas else plain
 
     def notices(self) -> list[str]:
         return [

@@ -1,13 +1,15 @@
 """CSV and its dialects, read as text cells a piece at a time and then converted."""
 
 import csv
+import math
 import re
-from collections.abc import Collection, Iterator
-from contextlib import closing
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import closing, suppress
 from itertools import islice
 from pathlib import Path
 
 import polars as pl
+import polars.selectors as cs
 
 from ..errors import InputError
 from .cells import CellType, Converter, infer_type, last_resort_type
@@ -36,12 +38,17 @@ class DelimitedTable(Table):
         self._decimal = decimal
         self._cut = False
         self._overlong_rows = 0
+        self._floats: list[str] = []  # columns that polars may parse as it splits the text
 
     def batches(self, text: Collection[str] = ()) -> Iterator[pl.DataFrame]:
         converter = None
         for cells in self._cells():
-            converter = converter or self._converter(cells, self._named(text))
-            yield converter.convert(cells)
+            if converter:
+                yield converter.convert(cells)
+            else:
+                converter = self._converter(cells, self._named(text))
+                yield converter.convert(cells)
+                self._floats = converter.plain_floats()
         if self._cut:
             self.notices.append("the file is cut short; its whole rows were kept.")
         if self._overlong_rows:
@@ -65,8 +72,8 @@ class DelimitedTable(Table):
         return Converter(settled, NumberParser(self.path, self._decimal))
 
     def _cells(self) -> Iterator[pl.DataFrame]:
-        """At least one frame of strings."""
-        self._cut, self._overlong_rows, any_rows = False, 0, False
+        """At least one frame. Its cells are strings, or floats where that is known to be safe."""
+        self._cut, self._overlong_rows, self._floats, any_rows = False, 0, [], False
         try:
             with self.path.open("rb") as file, closing(Text(file)) as text:
                 size = self.path.stat().st_size
@@ -104,19 +111,26 @@ class DelimitedTable(Table):
         separator = self._layout.separator
         if '"' in piece:  # polars sees a quote only at the very start of a cell
             piece = piece.replace(f'{separator} "', f'{separator}"')
+        if self._floats:  # the usual case, and much faster than parsing the strings afterwards
+            with suppress(pl.exceptions.ComputeError):
+                cells = self._read_csv(piece, '"', self._floats)
+                if all(map(math.isfinite, cells.select(cs.float().sum()).row(0))):
+                    return cells
+            self._floats = []
         try:
             return self._read_csv(piece, quote='"')
         except pl.exceptions.ComputeError:  # a stray quote, as in 5" prop
             return self._read_csv(piece, quote=None).select(pl.all().str.strip_chars('" '))
 
-    def _read_csv(self, piece: str, quote: str | None) -> pl.DataFrame:
+    def _read_csv(self, piece: str, quote: str | None, floats: Iterable[str] = ()) -> pl.DataFrame:
+        strings = dict.fromkeys([*self.units, _SURPLUS], pl.String)
         return pl.read_csv(
             piece.encode(),
             has_header=False,
             separator=self._layout.separator,
             quote_char=quote,
             comment_prefix="# " if "#" in piece else None,  # looking for one halves the speed
-            schema=dict.fromkeys([*self.units, _SURPLUS], pl.String),
+            schema={**strings, **dict.fromkeys(floats, pl.Float64)},
             missing_columns="insert",
             extra_columns="ignore",
             truncate_ragged_lines=True,
@@ -134,7 +148,7 @@ class DelimitedTable(Table):
 
 
 def _filled(cells: pl.Expr) -> pl.Expr:
-    return (cells.str.strip_chars() != "").fill_null(False)
+    return (cells.cast(pl.String).str.strip_chars() != "").fill_null(False)
 
 
 def _decimal_places(cell: str) -> int:

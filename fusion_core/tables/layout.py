@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
+from statistics import multimode
 
 from .headers import name_columns, unit_share
 
@@ -55,7 +56,7 @@ def _layout_with(separator: str, lines: Sequence[str]) -> Layout | None:
     if not later:
         return None
     valued = [i for i, cells in enumerate(zip_longest(*later, fillvalue="")) if _are_values(cells)]
-    width = Counter(map(_filled_width, later)).most_common(1)[0][0]
+    width = min(multimode(map(_filled_width, later)))
     candidates = _rows_of_names(rows, valued, width) if valued else _first_full_row(rows)
     if not candidates:
         return None
@@ -72,7 +73,8 @@ def _layout_with(separator: str, lines: Sequence[str]) -> Layout | None:
 
     body = rows[last + 1 :]
     usual = Counter(map(len, body)).most_common(1)[0][0] if body else 0
-    regular = sum(len(row) == usual and any(map(_VALUE.fullmatch, row)) for row in body)
+    # A separator that splits no row of data is just a character in a name, as in |accel|.
+    regular = sum(len(row) == usual > 1 and any(map(_VALUE.fullmatch, row)) for row in body)
     headers = rows[header][: max(map(_filled_width, [rows[header], *body]))]
     if len(headers) == 1 and any(other in headers[0] for other in SEPARATORS):
         return None

@@ -34,11 +34,15 @@ class NumberParser:
         self._decimal = decimal
         self._marks: dict[str, DecimalMark] = {}
 
+    @property
+    def has_decimal_commas(self) -> bool:
+        return "," in (self._decimal, *self._marks.values())
+
     def parse(self, cells: pl.DataFrame) -> pl.DataFrame:
         """Cells that are not numbers become null."""
         values = cells.cast(pl.Float64, strict=False)
         again = [_tidy(it) for it in cells if values[it.name].null_count() > it.null_count()]
-        if "," in (self._decimal, *self._marks.values()) or any(map(_has_comma, again)):
+        if self.has_decimal_commas or any(map(_has_comma, again)):
             cells = cells.with_columns(again)
             for column in cells:
                 self._learn_mark(column)

@@ -1,22 +1,14 @@
-"""Recognise, open and read tables. Polars is imported only once a file is known to be one."""
-
-from __future__ import annotations
+"""Recognise and open tables. Polars is imported only once a file is known to be one."""
 
 import io
 import re
-import warnings
-from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from ..errors import InputError
 from .layout import find_layout
 from .table import DecimalMark, Table
 from .text import Text
-
-if TYPE_CHECKING:
-    import polars as pl
 
 _PARQUET = b"PAR1"
 _DELIMITED_SUFFIXES = (".csv", ".tsv", ".csv.gz", ".tsv.gz")
@@ -53,16 +45,3 @@ def open_table(path: Path | str, *, decimal: DecimalMark | None = None) -> Table
         return ParquetTable(path) if is_parquet else DelimitedTable(path, decimal)
     except OSError as error:
         raise InputError(path, f"cannot be read: {error.strerror or error}.") from error
-
-
-def read_table(
-    path: Path | str, *, decimal: DecimalMark | None = None, text: Collection[str] = ()
-) -> pl.DataFrame:
-    """A whole table, its columns named without their units. Its notices become warnings."""
-    import polars as pl
-
-    table = open_table(path, decimal=decimal)
-    frame = pl.concat(table.batches(text))
-    for notice in table.notices:
-        warnings.warn(f"{path}: {notice}", stacklevel=2)
-    return frame

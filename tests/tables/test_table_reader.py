@@ -60,6 +60,10 @@ def test_a_table_reads_the_same_however_it_was_saved(how, read, save):
     assert not table.notices
 
 
+def whole(path, decimal=None, text=()):
+    return pl.concat(fc.open_table(path, decimal=decimal).batches(text))
+
+
 @given(
     rows=st.lists(st.tuples(*[st.floats(allow_nan=False, allow_infinity=False)] * 2), min_size=1),
     dialect=st.sampled_from([",.", ";.", ";,", "\t.", "\t,", "|."]),
@@ -67,7 +71,7 @@ def test_a_table_reads_the_same_however_it_was_saved(how, read, save):
 def test_floats_come_back_exactly_in_any_dialect(rows, dialect, save):
     separator, mark = dialect
     lines = [f"a{separator}b", *(f"{a!r}{separator}{b!r}".replace(".", mark) for a, b in rows)]
-    assert fc.read_table(save("\n".join(lines) + "\n"), decimal=mark).rows() == rows
+    assert whole(save("\n".join(lines) + "\n"), decimal=mark).rows() == rows
 
 
 @given(st.integers(25, 300))
@@ -148,13 +152,18 @@ def test_two_rows_run_together_are_left_out_and_reported(read):
     assert "more cells than the header" in table.notices
 
 
+@pytest.mark.parametrize("name", ["|accel|", "left;right"])
+def test_another_separator_inside_a_name_is_part_of_the_name(name, read):
+    assert read(f"time,{name}\n0,1.5\n1,2.5\n2,3.5\n")[name] == [1.5, 2.5, 3.5]
+
+
 def test_a_stray_quote_loses_no_rows(read):
     assert read('t,note\n0,ok\n1,5" prop\n2,ok\n')["note"] == ["ok", '5" prop', "ok"]
 
 
 def test_named_columns_stay_as_typed(save):
     path = save("Flight;start (s);label\n007;1,5;NA\n010;2;gps\n")
-    frame = fc.read_table(path, text=["flight", "label", "absent"])
+    frame = whole(path, text=["flight", "label", "absent"])
     assert frame.columns == ["Flight", "start", "label"]
     assert frame.rows() == [("007", 1.5, "NA"), ("010", 2, "gps")]
 
@@ -162,17 +171,34 @@ def test_named_columns_stay_as_typed(save):
 @pytest.mark.parametrize("first", ["alfa,,,nominal,r1", "alfa,,,min"])
 def test_a_first_row_of_words_is_not_taken_for_names_or_units(first, save):
     path = save(f"flight,start,end,label,recording\n{first}\n007,1,2,gps\n008,1,2,gps")
-    assert fc.read_table(path, text=["flight"])["flight"].to_list() == ["alfa", "007", "008"]
+    assert whole(path, text=["flight"])["flight"].to_list() == ["alfa", "007", "008"]
 
 
 def test_a_header_alone_is_an_empty_frame(save):
-    frame = fc.read_table(save("flight,start\n"), text=["flight"])
+    frame = whole(save("flight,start\n"), text=["flight"])
     assert (frame.height, frame.dtypes) == (0, [pl.String, pl.Float64])
 
 
-def test_read_table_warns_of_what_it_lost(save):
-    with pytest.warns(UserWarning, match="'soon'"):
-        fc.read_table(save("a,b\n1,2\n2,soon\n3,4\n"))
+@pytest.mark.parametrize(
+    ("cell", "value", "notice"),
+    [
+        ("", None, ""),
+        ("NaN", None, ""),
+        ("N/A", None, ""),
+        (" 7.5 ", 7.5, ""),
+        ('"7.5"', 7.5, ""),
+        ("−7.5", -7.5, ""),
+        ("inf", None, "'inf'"),
+        ("soon", None, "'soon'"),
+        ("7.5.1", None, "'7.5.1'"),
+        ("7 m", None, "'7 m'"),
+    ],
+)
+def test_an_odd_cell_reads_the_same_late_in_a_clean_file(cell, value, notice, read, small_batches):
+    rows = [f"{row},{cell if row == 150 else row + 0.5},ok{row}" for row in range(200)]
+    table = read("\n".join(["t,x,note", *rows, ",,", ""]))
+    assert table["x"] == [value if row == 150 else row + 0.5 for row in range(200)]
+    assert notice in table.notices and bool(notice) == bool(table.notices)
 
 
 def test_parquet_keeps_its_types_in_every_batch(read, small_batches):
