@@ -15,6 +15,7 @@ class Format:
     filename: str
     version: int
     keys: tuple[str, ...] = ()  # where in the file the document sits
+    optional_parts: tuple[str, ...] = ()  # entries of the folder that a newer output may lack
 
     def seal(self, body: dict[str, Any]) -> dict[str, Any]:
         """The body with its format version and a checksum."""
@@ -23,7 +24,7 @@ class Format:
 
     def write(self, folder: Path, body: dict[str, Any]) -> None:
         text = json.dumps(self.seal(body), indent=1, ensure_ascii=False)
-        (folder / self.filename).write_text(text + "\n", encoding="utf-8")
+        write_text(folder / self.filename, text + "\n")
 
     def read(self, folder: Path) -> dict[str, Any]:
         """The body of the document in `folder`, checked."""
@@ -59,9 +60,14 @@ class Format:
         return document if ours else None
 
 
-STORE = Format("store", "zarr.json", 1, ("attributes", "flightfuse"))
+STORE = Format("store", "zarr.json", 1, ("attributes", "flightfuse"), ("native", "frames"))
 MODEL = Format("model", "model.json", 1)
 RESULT = Format("result", "verdict.json", 1)
+
+
+def write_text(path: Path, text: str) -> None:
+    """As UTF-8. The text may quote a file name that is not."""
+    path.write_text(text, encoding="utf-8", errors="backslashreplace")
 
 
 def _checksum(document: dict[str, Any]) -> str:

@@ -28,7 +28,7 @@ def new_folder(target: Path, holds: Format) -> Iterator[Path]:
         draft.mkdir()
         yield draft
         if target.exists():
-            _keep_additions(target, draft)
+            _keep_additions(target, draft, holds)
             # A rename cannot replace a folder that holds files.
             old = target.rename(draft.with_name(f"{draft.name}.old"))
             try:
@@ -41,6 +41,8 @@ def new_folder(target: Path, holds: Format) -> Iterator[Path]:
 
 
 def check_replaceable(target: Path, holds: Format) -> None:
+    if Path.cwd().is_relative_to(target.resolve()):
+        raise InputError(target, "is the working folder, or holds it. Name a folder of its own.")
     if not target.exists() or holds.is_in(target):
         return
     if target.is_file() or any(target.iterdir()):
@@ -49,10 +51,10 @@ def check_replaceable(target: Path, holds: Format) -> None:
         )
 
 
-def _keep_additions(old: Path, new: Path) -> None:
+def _keep_additions(old: Path, new: Path, holds: Format) -> None:
     """Carry over whatever the user has put in an earlier output."""
     for entry in old.iterdir():
-        if (new / entry.name).exists():
+        if entry.name in holds.optional_parts or (new / entry.name).exists():
             continue
         if entry.is_dir() and not entry.is_symlink():
             shutil.copytree(entry, new / entry.name, symlinks=True)

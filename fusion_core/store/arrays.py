@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import zlib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -15,29 +16,52 @@ from zarr.storage import LocalStore
 from ..errors import InputError
 
 # Zarr's default codecs do not notice a flipped bit.
-_CODECS = (BloscCodec(cname="zstd", clevel=1, shuffle="shuffle"), Crc32cCodec())
+_CODECS = (BloscCodec(cname="lz4", shuffle="shuffle"), Crc32cCodec())
 
 
 class Arrays:
-    """The arrays of one Zarr hierarchy, by path."""
+    """The arrays of one Zarr hierarchy, by path. With `seals`, their metadata is checked too.
 
-    def __init__(self, folder: Path, *, writable: bool = False) -> None:
+    Each node is opened as a store of its own. Otherwise Zarr visits all of its parents, which
+    doubles the cost of a small array.
+    """
+
+    def __init__(self, folder: Path, seals: Mapping[str, int] | None = None) -> None:
         self.folder = folder
-        self._store = _CompleteStore(folder, read_only=not writable)
+        self._seals = seals
         self._open: dict[str, Any] = {}
+        self._groups: dict[str, zarr.Group] = {}
 
     def read(self, path: str, index: Any = slice(None)) -> NDArray[Any]:
         try:
             if path not in self._open:
-                self._open[path] = zarr.open_array(self._store, path=path, mode="r", zarr_format=3)
+                if self._seals and self._seals[path] != self._seal(path):
+                    raise ValueError("the checksum of its zarr.json does not match")
+                store = _CompleteStore(self.folder / path, read_only=True)
+                self._open[path] = zarr.open_array(store, mode="r", zarr_format=3)
             return np.asarray(self._open[path][index])
         except (OSError, ValueError, LookupError, TypeError) as error:
+            cause = getattr(error, "strerror", None) or str(error).split(". ")[0]
             raise InputError(
-                self.folder / path, f"is damaged ({str(error).split('. ')[0]})."
+                self.folder / path, f"is damaged ({cause}). Ingest the flight again."
             ) from error
 
+    def seals(self) -> dict[str, int]:
+        """A checksum of each written array's metadata, which Zarr's codecs do not cover."""
+        return {path: self._seal(path) for path in self._open}
+
     def describe(self, path: str, attributes: Mapping[str, Any]) -> None:
-        zarr.open_group(self._store, path=path, zarr_format=3).update_attributes(dict(attributes))
+        self._group(path).update_attributes(dict(attributes))
+
+    def _seal(self, path: str) -> int:
+        return zlib.crc32((self.folder / path / "zarr.json").read_bytes())
+
+    def _group(self, path: str) -> zarr.Group:
+        if path not in self._groups:
+            if path:
+                self._group(path.rpartition("/")[0])
+            self._groups[path] = zarr.create_group(LocalStore(self.folder / path))
+        return self._groups[path]
 
     def create(
         self,
@@ -49,13 +73,14 @@ class Arrays:
         attributes: Mapping[str, Any] | None = None,
     ) -> zarr.Array[Any]:
         text = dtype.kind in "OUT"
+        self._group(path.rpartition("/")[0])
         array = zarr.create_array(
-            self._store,
-            name=path,
+            LocalStore(self.folder / path),
             shape=tuple(shape),
             dtype=str if text else dtype,
             chunks=tuple(max(1, size) for size in chunks),
             compressors=_CODECS,
+            chunk_key_encoding={"name": "default", "separator": "."},
             fill_value="" if text else np.nan if dtype.kind == "f" else 0,
             dimension_names=dimensions,
             attributes=dict(attributes or {}),
@@ -82,7 +107,7 @@ class _CompleteStore(LocalStore):
 
     async def get(self, key: str, prototype: Any = None, byte_range: Any = None) -> Any:
         found = await super().get(key, prototype, byte_range)
-        if found is None and self.read_only and not key.endswith("zarr.json"):
+        if found is None:
             raise FileNotFoundError(f"the chunk {key} is missing")
         return found
 

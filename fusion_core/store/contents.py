@@ -20,7 +20,7 @@ class StoredChannel(Channel):
     array: str  # the path of the (channel, time) array that holds it
     row: int
     dtype: str  # the type that the adapter gave
-    invalid: tuple[float, ...]
+    invalid: tuple[int | float, ...]
     samples: int
     min: float | None
     max: float | None
@@ -91,6 +91,7 @@ class Contents:
     rate: float  # of the aligned view, in Hz
     sources: tuple[Source, ...]
     warnings: tuple[str, ...]
+    arrays: dict[str, int] = field(default_factory=dict)  # the CRC-32 of each one's zarr.json
 
     @staticmethod
     def read(store: Path) -> Contents:

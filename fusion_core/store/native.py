@@ -80,9 +80,8 @@ class StreamWriter:
                 tag = infer_tag(self._name, column.name, column.unit)
                 tag = tag if column.tag is None else column.tag or None
                 # Receivers report a position of exactly 0 until their first fix.
-                invalid = (
-                    (*column.invalid, 0) if tag in ("latitude", "longitude") else column.invalid
-                )
+                codes = (*column.invalid, *[0] * (tag in ("latitude", "longitude")))
+                invalid = tuple(np.asarray(code).item() for code in codes if np.isfinite(code))
                 valid = values != "" if text else is_sample(values, invalid)
                 seen = values if (complete := valid.all()) else values[valid]
                 span = None if text or not len(seen) else (float(seen.min()), float(seen.max()))
@@ -95,7 +94,7 @@ class StreamWriter:
                     array=path,
                     row=row,
                     dtype="text" if text else column.values.dtype.name,
-                    invalid=() if text else tuple(map(float, invalid)),
+                    invalid=() if text else invalid,
                     samples=len(seen),
                     min=span[0] if span else None,
                     max=span[1] if span else None,

@@ -50,16 +50,19 @@ class Resampler:
         held = np.where(fresh, values[index], np.nan)
         if channel.kind == "discrete" or not 0 < channel.period * self._rate < 0.75:
             return held, gaps
-        turn = (full_turn(channel.unit) or 360.0) if channel.kind == "angle" else None
-        smooth = np.unwrap(values, period=turn) if turn else values
+        turn = _turn(channel) if channel.kind == "angle" else np.inf
+        if turn is None:  # with its wrap unknown, any mean could point the opposite way
+            return held, gaps
+        low, high = (self._extreme(which, values) for which in (np.fmin, np.fmax))
+        wraps = high - low > turn / 2
+        smooth = np.unwrap(values, period=turn) if wraps.any() else values
         mean, spread = self._low_pass(smooth[self._inside])
-        if turn:
-            mean += held - smooth[index]
-            oldest = values[np.minimum(self._bounds[:-2], len(values) - 1)]
-            lowest = np.where(np.minimum(held, oldest) < 0, -turn / 2, 0)
-            wrapped = np.abs(held - oldest) > turn / 2
-            mean = np.where(wrapped, (mean - lowest) % turn + lowest, mean)
-        return np.where(np.isnan(mean), held, mean), spread
+        mean += held - smooth[index]
+        lowest = np.where(low[wraps] < 0, -turn / 2, 0)
+        mean[wraps] = (mean[wraps] - lowest) % turn + lowest
+        # Rounding must not make a frozen sensor seem to move.
+        mean = np.where(wraps, mean, mean.clip(low, high))
+        return np.where(np.isnan(mean), held, mean), spread * (high > low)
 
     def _low_pass(self, values: Floats) -> tuple[Floats, Floats]:
         """A triangular window two steps long, and the deviation that thinning throws away."""
@@ -72,7 +75,22 @@ class Resampler:
             spread = np.sqrt(self._sum(deviation**2) / (self._counts - 1))
         return mean, np.where(self._counts > 1, spread, np.nan)[1:]
 
+    def _extreme(self, which: np.ufunc, values: Floats) -> Floats:
+        """The lowest or highest sample under each grid point's window."""
+        by_bin = self._by_bin(which, values[self._inside], np.nan)
+        return np.asarray(which(by_bin[1:], by_bin[:-1]))
+
     def _sum(self, values: NDArray[Any]) -> Floats:
-        sums, filled = np.zeros(len(self._counts)), self._counts > 0
-        sums[filled] = np.add.reduceat(values, self._bounds[:-1][filled] - self._bounds[0])
-        return sums
+        return self._by_bin(np.add, values, 0.0)
+
+    def _by_bin(self, combine: np.ufunc, values: NDArray[Any], empty: float) -> Floats:
+        result, filled = np.full(len(self._counts), empty), self._counts > 0
+        result[filled] = combine.reduceat(values, self._bounds[:-1][filled] - self._bounds[0])
+        return result
+
+
+def _turn(channel: StoredChannel) -> float | None:
+    """Where an angle wraps. One with no unit is in radians if it never passes a turn of them."""
+    if channel.unit:
+        return full_turn(channel.unit)
+    return 2 * np.pi if max(abs(channel.min or 0), abs(channel.max or 0)) < 6.3 else 360.0
