@@ -16,10 +16,11 @@ class Timing:
     utc: float | None = None  # Unix time at which it read 0
     time_of_day: bool = False
     declared_start: float | None = None
+    camera: bool = False
 
 
 def place(source: Timing, reference: Timing, zero: float) -> tuple[Clock, str | None]:
-    """The source's clock, and a warning if it is a guess. `zero` is on the reference's clock."""
+    """The source's clock, and a warning if it is in doubt. `zero` is on the reference's clock."""
     if source.declared_start is not None:
         return Clock("declared", source.first - source.declared_start), None
     origin = _origin_by_utc(source, reference, zero)
@@ -27,11 +28,16 @@ def place(source: Timing, reference: Timing, zero: float) -> tuple[Clock, str | 
         cause = "nothing ties its clock to the reference's"
     elif source.last < origin or source.first - origin > reference.last - zero:
         cause = f"its UTC starts it at {source.first - origin:+.0f} s, wholly outside the flight"
+    elif source.camera or reference.camera:
+        return Clock("utc", origin), (
+            "placed by a camera's own clock, which is unchecked: cameras often write local time, "
+            "or the time the recording ended. Declare its  start  in flight.toml if it is off."
+        )
     else:
         return Clock("utc", origin), None
     return Clock("assumed", source.first), (
-        f"{cause}, so it is assumed to start with the flight and its times may be off. "
-        "Declare its  start  in flight.toml."
+        f"{cause}, so its first sample (stamped {source.first:.12g} s) is assumed to be at flight "
+        "time 0, and its times may be off. Declare its  start  in flight.toml."
     )
 
 

@@ -37,7 +37,9 @@ def export(
     flight = open_flight(flight)
     if any(target.resolve() == Path(f.path) for s in flight.sources.values() for f in s.files):
         raise InputError(target, "is one of the flight's own files. Choose another name.")
-    globs = [channels] if isinstance(channels, str) else channels
+    globs = [channels] if isinstance(channels, str) else channels or ["*"]
+    if not flight.channels:
+        raise InputError(flight.origin, "holds only video, and no channel to export.")
     for glob in globs:
         if not any(matches(name, [glob]) for name in flight.channels):
             hint = suggest(glob, flight.channels)

@@ -16,7 +16,8 @@ from ..errors import suggest
 from ..outputs import new_folder
 from ..plugin.registry import Registry
 from ..store.contents import Contents, StoredChannel
-from .discovery import flight_name, plan_flight
+from .discovery import plan_flight
+from .folders import flight_name, is_store
 
 if TYPE_CHECKING:
     import xarray
@@ -44,7 +45,7 @@ class Flight:
         from ..store.arrays import Arrays
         from ..store.reader import StoreReader
 
-        return StoreReader(Arrays(self.store), self.contents)
+        return StoreReader(Arrays(self.store, self.contents.arrays), self.contents)
 
     @property
     def fingerprint(self) -> str:
@@ -94,7 +95,7 @@ def open_flight(flight: Location | Flight, *, registry: Registry | None = None) 
     if isinstance(flight, Flight):
         return flight
     path = Path(flight)
-    if _is_store(path):
+    if is_store(path):
         return Flight(path, flight_name(path), path)
     scratch = Path(tempfile.mkdtemp(prefix="flightfuse-"))
     try:
@@ -116,7 +117,7 @@ def ingest(flight: Location, store: Location, *, registry: Registry | None = Non
 
 
 def _fill(store: Path, path: Path, registry: Registry | None) -> None:
-    if _is_store(path):
+    if is_store(path):
         Contents.read(path)
         shutil.copytree(path, store, dirs_exist_ok=True)
         return
@@ -124,10 +125,6 @@ def _fill(store: Path, path: Path, registry: Registry | None) -> None:
     from .ingestion import write_store
 
     write_store(plan, store)
-
-
-def _is_store(path: Path) -> bool:
-    return (path / STORE.filename).is_file() or (path.suffix == ".zarr" and path.is_dir())
 
 
 def _summary(channel: StoredChannel) -> dict[str, Any]:

@@ -20,7 +20,7 @@ _REFERENCE_ORDER = ("recorder", "radar", "video")
 
 
 def write_store(plan: FlightPlan, folder: Path) -> None:
-    arrays = Arrays(folder, writable=True)
+    arrays = Arrays(folder)
     intake = Intake(arrays, plan.where)
     recorded = [item for source in plan.sources for item in intake.read(source)]
     reference = _reference(recorded, plan)
@@ -34,6 +34,11 @@ def write_store(plan: FlightPlan, folder: Path) -> None:
             warnings += [f"{item.source.name}: {doubt}"] if doubt else []
         start, end = clock.to_flight_time(np.array([item.timing.first, item.timing.last])).tolist()
         sources.append(replace(item.source, clock=clock, start=start, end=end))
+    if plan.guessed and _may_be_several_flights(sources):
+        warnings.append(
+            f"{plan.where} was read as one flight, though it holds several recordings. If each is "
+            f"a flight, name them all, as in {plan.where / '*'}. If not, add a flight.toml."
+        )
     contents = Contents(
         written_by=f"flightfuse {version('flightfuse')}",
         duration=_duration(sources),
@@ -49,7 +54,17 @@ def write_store(plan: FlightPlan, folder: Path) -> None:
         for group in (*groups, *([source.footage.group] if source.footage else [])):
             clock = source.clock
             arrays.describe(group, {"origin": clock.origin, "drift_ppm": clock.drift_ppm})
-    arrays.describe("", {"flightfuse": contents.sealed()})
+    arrays.describe("", {"flightfuse": replace(contents, arrays=arrays.seals()).sealed()})
+
+
+def _may_be_several_flights(sources: list[Source]) -> bool:
+    """Several recorders of one format, or a recorder whose files all have the same columns."""
+    recorders = [source for source in sources if source.kind == "recorder"]
+    if len(recorders) != 1:
+        return len({source.format for source in recorders}) < len(recorders)
+    streams = recorders[0].streams
+    layouts = {tuple(c.name.split("/", 2)[2] for c in stream.channels) for stream in streams}
+    return len(streams) == len(recorders[0].files) > 1 and len(layouts) == 1
 
 
 def _reference(recorded: list[Recorded], plan: FlightPlan) -> Recorded:

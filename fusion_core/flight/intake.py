@@ -6,6 +6,7 @@ import hashlib
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ import numpy as np
 
 from .. import progress
 from ..clock.placement import Timing
+from ..clock.sharing import FileClock, check_shared
 from ..clock.span import recording_span
 from ..errors import InputError, suggest
 from ..plugin.adapter import Adapter, Batch, Frames, Notice, Reading, SourceFacts, SourceKind
@@ -20,7 +22,8 @@ from ..plugin.options import options_of, resolve_options
 from ..store.arrays import Arrays
 from ..store.contents import Clock, File, Source
 from ..store.native import FootageWriter, StreamWriter
-from .discovery import SourcePlan, stem
+from .discovery import SourcePlan
+from .folders import stem
 from .manifest import SourceEntry
 
 
@@ -82,6 +85,7 @@ class Intake:
                 self.warnings.append(f"{file.name}: {reading.text}")
             case SourceFacts():
                 part.facts.append(reading)
+                part.clock(file).learn(reading)
             case Batch() if len(reading.time):
                 name = (reading.stream or unnamed).replace("/", ".")
                 if name not in part.streams:
@@ -99,13 +103,14 @@ class Intake:
 
     def _new_group(self, parent: str, name: str) -> str:
         """Names come from users' files, so they are made safe and unique on any file system."""
-        group = f"{parent}/{re.sub(r'[^A-Za-z0-9-]+', '_', name)[:80]}"
-        while group.lower() in self._groups:
-            group += "-"
+        safe = f"{parent}/{re.sub(r'[^A-Za-z0-9-]+', '_', name)[:80]}"
+        spellings = chain([safe], (f"{safe}-{copy}" for copy in count(2)))
+        group = next(each for each in spellings if each.lower() not in self._groups)
         self._groups.add(group.lower())
         return group
 
     def _finish(self, part: _Part, plan: SourcePlan, files: tuple[File, ...]) -> Recorded:
+        self.warnings += check_shared(list(part.clocks.values()))
         finished = [writer.finish() for writer in part.streams.values()]
         footage, frame_times = part.footage.finish() if part.footage else (None, np.empty(0))
         facts = part.merged_facts()
@@ -113,12 +118,16 @@ class Intake:
             span = recording_span([frame_times, *(time for _, time in finished)], facts.began)
         except ValueError as error:
             raise InputError(plan.files[0], f"{error}.") from error
-        for count, when in ((span.strays, "far outside"), (span.stale, "before the start of")):
-            if count:
+        for number, when in ((span.strays, "far outside"), (span.stale, "before the start of")):
+            if number:
                 self.warnings.append(
-                    f"{part.name}: {count} sample{'s' * (count > 1)} stamped {when} the recording: "
-                    "kept, but not counted in its span."
+                    f"{part.name}: {number:,} sample{'s' * (number > 1)} stamped {when} the "
+                    "recording: kept, but not counted in its span."
                 )
+        if (track := plan.entry.track) and track not in part.streams:
+            self.warnings.append(
+                f"{part.name}: it has no track {track!r}. {suggest(track, part.streams)}"
+            )
         last = span.last if facts.ended is None or span.strays else max(span.last, facts.ended)
         source = Source(
             part.name,
@@ -133,7 +142,8 @@ class Intake:
             plan.entry.model_dump(exclude_none=True),
             dict(facts.metadata),
         )
-        timing = Timing(span.first, last, facts.utc, facts.time_of_day, plan.entry.start)
+        camera = source.kind == "video"
+        timing = Timing(span.first, last, facts.utc, facts.time_of_day, plan.entry.start, camera)
         began = span.first if facts.began is None else min(facts.began, span.first)
         return Recorded(source, timing, began)
 
@@ -149,6 +159,10 @@ class _Part:
     footage: FootageWriter | None = None
     facts: list[SourceFacts] = field(default_factory=list)
     reached: dict[str, tuple[Path, float]] = field(default_factory=dict)
+    clocks: dict[Path, FileClock] = field(default_factory=dict)
+
+    def clock(self, file: Path) -> FileClock:
+        return self.clocks.setdefault(file, FileClock(file))
 
     def follow(self, stream: str, file: Path, time: Any) -> None:
         """A later file may continue a stream, but two recordings must not be shuffled together."""
@@ -160,6 +174,7 @@ class _Part:
                 "Give each its own source in flight.toml.",
             )
         self.reached[stream] = file, time[-1]
+        self.clock(file).cover(time)
 
     def merged_facts(self) -> SourceFacts:
         merged = SourceFacts()

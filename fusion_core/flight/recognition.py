@@ -1,10 +1,12 @@
 """Which adapter reads a file."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from ..errors import InputError
 from ..plugin.adapter import Adapter
 from ..plugin.registry import Registry
+from ..tables.opening import table_columns
 
 _HEAD = 2**16
 
@@ -13,7 +15,12 @@ def adapter_for(path: Path, registry: Registry) -> type[Adapter]:
     head = read_head(path)
     adapters = registry.adapters.values()
     for generic in (False, True):
-        claims = [a for a in adapters if a.generic == generic and a.recognises(path, head)]
+        claims = [
+            adapter
+            for adapter in adapters
+            if adapter.generic == generic
+            and registry.attempt(adapter.name, adapter.recognises, path, head)
+        ]
         if len(claims) > 1:
             raise InputError(
                 path,
@@ -29,6 +36,8 @@ def adapter_for(path: Path, registry: Registry) -> type[Adapter]:
 
 
 def read_head(path: Path) -> bytes:
+    if path.exists() and not path.is_file():
+        raise InputError(path, "is a pipe or a device. Save its data to a file first.")
     try:
         with path.open("rb") as file:
             head = file.read(_HEAD)
@@ -39,5 +48,14 @@ def read_head(path: Path) -> bytes:
     return head
 
 
-def looks_like_flight_data(path: Path, registry: Registry) -> bool:
-    return any(path.name.lower().endswith(a.suffixes) for a in registry.adapters.values())
+def looks_like_flight_data(path: Path, adapters: Iterable[type[Adapter]]) -> bool:
+    return any(path.name.lower().endswith(adapter.suffixes) for adapter in adapters)
+
+
+def is_export(path: Path) -> bool:
+    """Whether this is a table of flight time and `source/stream/name` columns."""
+    head = read_head(path)
+    if path.suffix.lower() != ".parquet" and not head.startswith(b"time (s),"):
+        return False
+    time, *channels = table_columns(path, head) or [""]
+    return time == "time" and bool(channels) and all(name.count("/") >= 2 for name in channels)

@@ -5,19 +5,23 @@ from os import PathLike
 from pathlib import Path
 
 from ..errors import InputError
-from .discovery import flight_name, flights_in
+from ..plugin.registry import Registry
 from .flight import Flight, Location
+from .folders import flight_name, flights_in
 
 FlightSource = Location | Flight
 
 
-def roster(flights: FlightSource | Iterable[FlightSource]) -> dict[str, Flight | Path]:
+def roster(
+    flights: FlightSource | Iterable[FlightSource], registry: Registry | None = None
+) -> dict[str, Flight | Path]:
     """By name, with each folder of flights replaced by the flights in it."""
     given = [flights] if isinstance(flights, str | PathLike | Flight) else flights
+    registry = registry or Registry()
     listed: dict[str, Flight | Path] = {}
     origins: dict[str, Path] = {}
     for item in given:
-        for flight in [item] if isinstance(item, Flight) else flights_in(Path(item)):
+        for flight in [item] if isinstance(item, Flight) else flights_in(Path(item), registry):
             name = flight.name if isinstance(flight, Flight) else flight_name(flight)
             origin = flight.origin if isinstance(flight, Flight) else flight
             first = origins.setdefault(name.casefold(), origin)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Callable, Iterable
-from functools import cached_property
+from functools import cache, cached_property
 from importlib.metadata import entry_points
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
@@ -30,7 +30,7 @@ class Registry:
         self._manager.add_hookspecs(hooks)
         # One at a time, because pluggy's own loader stops at the first broken plugin.
         for entry in entry_points(group=hooks.PROJECT):
-            self._attempt(entry.value, self._register, entry.value)
+            self.attempt(entry.value, self._register, entry.value)
         for plugin in extra:
             self._manager.register(plugin)
 
@@ -69,19 +69,41 @@ class Registry:
     def _offered(self, kind: str) -> list[Any]:
         offered = []
         for hook in getattr(self._manager.hook, f"{hooks.PROJECT}_{kind}").get_hookimpls():
-            for item in self._attempt(hook.plugin_name, hook.function) or ():
-                offered.append(
-                    self._attempt(item, resolve_name, item) if isinstance(item, str) else item
-                )
+            for item in self.attempt(hook.plugin_name, _listed, hook.function) or ():
+                name = item if isinstance(item, str) else f"{hook.plugin_name} ({item!r})"
+                offered.append(self.attempt(name, _loaded, item, kind))
         return [item for item in offered if item is not None]
 
     def _register(self, reference: str) -> None:
-        self._manager.register(resolve_name(reference), reference)
+        plugin = resolve_name(reference)
+        try:
+            self._manager.register(plugin, reference)
+            self._manager.check_pending()  # a misspelt hook would never be called
+        except pluggy.PluginValidationError:
+            self._manager.unregister(plugin)
+            raise
 
-    def _attempt(self, name: str, action: Callable[..., Any], *arguments: str) -> Any:
+    def attempt(self, name: str, action: Callable[..., Any], *arguments: Any) -> Any:
+        """Call a plugin's code. If it fails, warn and return None, so that the rest still work."""
         try:
             return action(*arguments)
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             self.broken[name] = f"{type(error).__name__}: {error}"
-            log.warning("The plugin %s did not load: %s", name, self.broken[name])
+            _warn_once(name, self.broken[name])
             return None
+
+
+def _listed(hook: Callable[[], Iterable[Any]]) -> list[Any]:
+    return list(hook())
+
+
+def _loaded(item: Any, kind: str) -> Any:
+    plugin = resolve_name(item) if isinstance(item, str) else item
+    for attribute in {"commands": (), "adapters": ("name", "kind")}.get(kind, ("name",)):
+        getattr(plugin, attribute)
+    return plugin
+
+
+@cache
+def _warn_once(name: str, error: str) -> None:
+    log.warning("The plugin %s is broken and was passed over: %s", name, error)
