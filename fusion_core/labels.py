@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import logging
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from difflib import get_close_matches
 from os import PathLike
 from pathlib import Path
 from typing import Protocol
@@ -14,7 +16,11 @@ from .flight.units import conversion
 from .plugin.block import NOMINAL
 from .tables.opening import open_table
 
+log = logging.getLogger(__name__)
+
+_MEANS_HEALTHY = (NOMINAL, "normal", "healthy", "ok", "good", "none")
 _REQUIRED = ("flight", "start", "end", "label")
+_TIMES = ("start", "end")
 
 
 @dataclass(frozen=True)
@@ -66,7 +72,11 @@ LabelSource = str | PathLike[str] | Iterable[Label] | None
 
 def load_labels(source: LabelSource) -> Labels:
     if isinstance(source, str | PathLike):
-        return Labels(_read(Path(source)), str(source))
+        labels = list(_read(Path(source)))
+        for word in sorted({label.label for label in labels} - {NOMINAL}):
+            if get_close_matches(word, _MEANS_HEALTHY, cutoff=0.9):
+                log.warning("%s: %r counts as a fault. Only %r is healthy.", source, word, NOMINAL)
+        return Labels(labels, str(source))
     return Labels(source or ())
 
 
@@ -75,7 +85,7 @@ def _read(path: Path) -> Iterator[Label]:
     names = {name.lower(): name for name in reversed(table.units)}
     if missing := [name for name in _REQUIRED if name not in names]:
         raise InputError(path, f"has no column {missing[0]!r}. It needs {','.join(_REQUIRED)}.")
-    batches = table.batches(text=("flight", "label", "recording"))
+    batches = table.batches(text=[name for name in table.units if name.lower() not in _TIMES])
     for number, cells in enumerate((row for b in batches for row in b.iter_rows(named=True)), 1):
         flight, label, recording = (
             str(cells.get(names.get(key, "")) or "") for key in ("flight", "label", "recording")
@@ -83,7 +93,7 @@ def _read(path: Path) -> Iterator[Label]:
         try:
             start, end = (
                 float(cells[names[key]]) * conversion(table.units[names[key]] or "s", "s")[0]
-                for key in ("start", "end")
+                for key in _TIMES
             )
         except (TypeError, ValueError):
             start = end = math.nan
@@ -96,4 +106,6 @@ def _read(path: Path) -> Iterator[Label]:
         yield Label(flight, start, end, label.lower(), recording or None)
     # A lost row could be a fault that is then learned as healthy.
     for notice in table.notices:
-        raise InputError(path, f"cannot be read whole: {notice}")
+        raise InputError(
+            path, f"cannot be read whole: {notice} Give every row one cell for each column."
+        )
