@@ -63,7 +63,7 @@ def _summarise(facts: dict[str, Any]) -> None:
             source["name"],
             source["format"],
             f"{source['start']:.1f} to {source['end']:.1f} s",
-            f"clock: {source['clock']['method']}",
+            _clock(source["clock"]),
             f"{source['frames']:,} frames"
             if source["frames"]
             else f"{len(source['channels']):,} channels",
@@ -71,6 +71,12 @@ def _summarise(facts: dict[str, Any]) -> None:
         for source in facts["sources"]
     ]
     table(rows)
+
+
+def _clock(clock: dict[str, Any]) -> str:
+    # Flight time is not the file's own time. Where the two could be confused, say how they differ.
+    shift = f" (0 is its {clock['origin']:.9g} s)" if 0 < abs(clock["origin"]) < 1e8 else ""
+    return f"clock: {clock['method']}{shift}"
 
 
 def _cell(value: object) -> str:

@@ -12,6 +12,7 @@ from ..decision.events import runs
 from ..plugin.block import Floats
 
 _LEFT, _RIGHT, _TOP, _BOTTOM = 56, 12, 8, 36
+_DIGIT = 8  # pixels
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,11 @@ class Axis:
         first, last = math.ceil(self.low / step), math.floor(self.high / step + 1e-9)
         return [count * step for count in range(first, last + 1)]
 
+    @staticmethod
+    def label(tick: float) -> str:
+        """With digits enough to tell apart the ticks of a channel that hardly moves."""
+        return f"{tick:.9g}"
+
 
 class Chart:
     def __init__(
@@ -45,8 +51,9 @@ class Chart:
         limits: tuple[float, float] | None = None,
     ) -> None:
         self.width, self.height = size
-        self.x = Axis(time[0], max(time[-1], time[0] + 1), _LEFT, self.width - _RIGHT)
         self.y = Axis(*(limits or _limits(series)), self.height - _BOTTOM, _TOP)
+        left = max([_LEFT, *(8 + _DIGIT * len(self.y.label(tick)) for tick in self.y.ticks)])
+        self.x = Axis(time[0], max(time[-1], time[0] + 1), left, self.width - _RIGHT)
         self.paths = {name: self._path(time, values) for name, values in series.items()}
 
     def _path(self, time: Floats, values: Floats) -> str:

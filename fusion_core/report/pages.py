@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import base64
+import os
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
+from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
+from urllib.parse import quote
 
 import jinja2
 
@@ -63,13 +66,16 @@ def index_page(verdicts: Sequence[Mapping[str, Any]], failures: Mapping[str, str
 
 @cache
 def _templates() -> jinja2.Environment:
-    return jinja2.Environment(
+    environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    environment.filters["file_name"] = lambda path: PurePath(path).name
+    environment.filters["url"] = lambda name: quote(os.fsencode(name))
+    return environment
 
 
 def _plot(trace: Trace) -> Chart:
@@ -86,8 +92,7 @@ def _stills(result: Result, event: Event) -> Iterator[_Still]:
             if len(stamps):
                 import cv2
 
-                jpeg = cv2.imencode(".jpg", images[-1][..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 92])[
-                    1
-                ]
+                bgr = images[-1][..., ::-1]
+                _, jpeg = cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, 92])
                 caption = f"{source.name}, {moment}: {stamps[-1]:.1f} s"
                 yield _Still(caption, base64.b64encode(jpeg.tobytes()).decode())
