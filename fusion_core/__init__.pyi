@@ -27,7 +27,8 @@ from .plugin.block import Camera as Camera
 from .plugin.block import Derived as Derived
 from .plugin.block import Floats as Floats
 from .plugin.block import Scores as Scores
-from .plugin.block import trailing_mean as trailing_mean
+from .plugin.averages import sustained as sustained
+from .plugin.averages import trailing_mean as trailing_mean
 from .plugin.registry import Registry as Registry
 from .plugin.stage import Assessment as Assessment
 from .plugin.stage import Assessor as Assessor
@@ -38,6 +39,6 @@ from .plugin.stage import Needs as Needs
 from .plugin.stage import NothingToLearn as NothingToLearn
 from .progress import track as track
 from .tables.opening import open_table as open_table
-from .tables.opening import read_table as read_table
 from .tables.opening import table_columns as table_columns
 from .tables.table import Table as Table
+from .evaluation.results import evaluate as evaluate

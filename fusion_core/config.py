@@ -39,6 +39,7 @@ class FalseAlarms(Settings):
 
 class Fusion(Settings):
     form: Literal["fuzzy", "weighted"] = "fuzzy"
+    learn: bool = True  # the rule weights, from labelled faults
     signal_weight: float = Field(default=3.0, gt=0)
     image_weight: float = Field(default=7.0, gt=0)
 

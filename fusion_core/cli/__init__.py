@@ -1,5 +1,6 @@
 """The command line: a thin layer over the public API."""
 
+import io
 import logging
 import signal
 import sys
@@ -10,7 +11,7 @@ import typer
 from .. import progress
 from ..errors import InputError
 from ..plugin.registry import Registry
-from . import flights, plugins, verdicts
+from . import evaluation, flights, plugins, verdicts
 from .terminal import BAD_INPUT, complain, progress_bar
 
 
@@ -23,15 +24,26 @@ def build_app() -> typer.Typer:
         pretty_exceptions_enable=False,
     )
     built_in: list[Callable[..., None]] = [flights.ingest, flights.info, flights.export]
-    built_in += [verdicts.fit, verdicts.run]
-    for command in (*built_in, *Registry().commands):
+    built_in += [verdicts.fit, verdicts.run, evaluation.evaluate]
+    registry = Registry()
+    added = [each for each in registry.commands if registry.attempt(repr(each), _trial, each)]
+    for command in (*built_in, *added):
         app.command()(command)
     app.add_typer(plugins.app, name="plugins")
     return app
 
 
+def _trial(command: Callable[..., None]) -> object:
+    """Typer builds all commands at once, so one that it cannot build would stop the others."""
+    alone = typer.Typer(add_completion=False)
+    alone.command()(command)
+    return typer.main.get_command(alone)
+
+
 def main() -> None:
     logging.basicConfig(format="warning: %(message)s")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # its encoding may lack the letters of a name
+        sys.stdout.reconfigure(errors="backslashreplace")
     # Leave by an exception, so that unfinished outputs are cleared away.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:

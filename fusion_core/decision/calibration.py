@@ -13,7 +13,9 @@ from ..plugin.block import Floats
 
 # With few recordings their spread is a poor guide, so this many imaginary ones steady it.
 _PRIOR_RECORDINGS = 2
-_PRIOR_PEAK_SPREAD = 0.3
+_PRIOR_PEAK_SPREAD = 0.2
+_PRIOR_BOUND_SPREAD = 0.8
+_FEWEST_TO_REIN_IN = 5
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,7 @@ class Calibration:
     peak_spread: float
 
     @staticmethod
-    def fitted(recordings: Sequence[Floats]) -> Calibration | None:
+    def fitted(recordings: Sequence[Floats], caution: float = 0.0) -> Calibration | None:
         """From each healthy recording's scores; None if the detector never gave one."""
         known = [s[~np.isnan(s)] for s in recordings if not np.isnan(s).all()]
         if not known:
@@ -35,9 +37,8 @@ class Calibration:
         centre, high = np.quantile(pooled, [0.5, 0.9])
         scale = float(high - centre or pooled.std() or 1.0)
         peaks = np.arcsinh((np.array([scores.max() for scores in known]) - centre) / scale)
-        return Calibration(
-            float(centre), scale, float(peaks.mean()), _spread(peaks, _PRIOR_PEAK_SPREAD)
-        )
+        peak, spread = _location(peaks, _PRIOR_PEAK_SPREAD)
+        return Calibration(float(centre), scale, peak + caution * spread, spread)
 
     def surprise(self, scores: Floats) -> Floats:
         # Logarithmic far out, where healthy scores have a long tail, and so never level.
@@ -50,21 +51,40 @@ def as_evidence(surprise: Floats) -> Floats:
 
 
 def ranks_support(recordings: int, rate: float) -> bool:
-    return (recordings + 1) * rate >= 1 - 1e-9
+    """Whether a rank below the very top gives this rate. The top alone may be a freak."""
+    return _rank(recordings, rate) < recordings
 
 
 def upper_bound(values: ArrayLike, rate: float) -> float:
-    """A level that one more value of the same kind exceeds with a chance of `rate`."""
+    """A level that one more value of the same kind exceeds with a chance of `rate`.
+
+    Where ranks cannot say, a normal tail is fitted. Whatever the true tail, the bound is at least
+    the second highest value, so the chance is at most 2 / (count + 1).
+    """
     ordered = np.sort(np.asarray(values, float))
     count = len(ordered)
     if ranks_support(count, rate):
-        return float(ordered[math.ceil((count + 1) * (1 - rate) - 1e-9) - 1])
+        return float(ordered[_rank(count, rate) - 1])
     from scipy.special import stdtrit
 
+    mean, spread = _location(ordered, _PRIOR_BOUND_SPREAD)
     margin = stdtrit(count - 1 + _PRIOR_RECORDINGS, 1 - rate) * math.sqrt(1 + 1 / count)
-    return float(ordered.mean() + margin * _spread(ordered, 1.0))
+    return max(float(mean + margin * spread), float(ordered[max(0, count - 2)]))
 
 
-def _spread(values: Floats, prior: float) -> float:
-    squares = values.var() * len(values) + _PRIOR_RECORDINGS * prior**2
+def _rank(count: int, rate: float) -> int:
+    return max(1, math.ceil((count + 1) * (1 - rate) - 1e-9))
+
+
+def _location(values: Floats, prior: float) -> tuple[float, float]:
+    """Mean and spread, with the top value reined in: one incident that nobody labelled would
+    otherwise blind the model to every fault that is smaller."""
+    *rest, top = np.sort(values)
+    if len(rest) >= _FEWEST_TO_REIN_IN:
+        top = np.clip(np.mean(rest) + 2 * _spread(rest, prior), rest[-1], top)
+    return float(np.mean([*rest, top])), _spread([*rest, top], prior)
+
+
+def _spread(values: Sequence[float], prior: float) -> float:
+    squares = np.var(values) * len(values) + _PRIOR_RECORDINGS * prior**2
     return math.sqrt(squares / (len(values) - 1 + _PRIOR_RECORDINGS))

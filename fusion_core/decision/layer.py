@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,6 +18,14 @@ from .network import ANOMALOUS, FORMS, FuzzyNetwork, Network
 _CONTENDERS = 64  # steps of each recording, by each measure, that may hold its fused peak
 
 
+class Witness(NamedTuple):
+    """What the decision layer knows of a detector."""
+
+    name: str
+    source: str
+    caution: float = 0.0
+
+
 @dataclass(frozen=True)
 class DecisionLayer:
     network: Network
@@ -25,7 +35,7 @@ class DecisionLayer:
 
     @staticmethod
     def fitted(
-        sources: Mapping[str, str],
+        detectors: Sequence[Witness],
         healthy: Sequence[Floats],
         faulty: Sequence[Floats],
         prior: Fusion,
@@ -33,18 +43,21 @@ class DecisionLayer:
     ) -> DecisionLayer:
         """From (time, detector) scores: a table for each healthy recording and each fault.
 
-        `sources` names the detectors. Those that never scored a healthy step are left out.
+        A detector that never scored a healthy step is left out.
         """
-        fitted = [Calibration.fitted([t[:, i] for t in healthy]) for i in range(len(sources))]
+        fitted = [
+            Calibration.fitted([table[:, column] for table in healthy], detector.caution)
+            for column, detector in enumerate(detectors)
+        ]
         usable = [calibration is not None for calibration in fitted]
-        names = {name: sources[name] for name, use in zip(sources, usable, strict=True) if use}
-        network = FORMS[prior.form].from_prior(names, prior)
+        sources = {detector.name: detector.source for detector in compress(detectors, usable)}
+        network = FORMS[prior.form].from_prior(sources, prior)
         layer = DecisionLayer(network, tuple(filter(None, fitted)))
         healthy = [table[:, usable] for table in healthy if not np.isnan(table).all()]
         if not healthy:
             return layer
         layer = layer._with_thresholds(healthy, rates)
-        if faulty and isinstance(network, FuzzyNetwork):
+        if faulty and prior.learn and isinstance(network, FuzzyNetwork):
             evidence = [layer.evidence(table[:, usable]) for table in faulty]
             network = learn_weights(network, [layer.evidence(t) for t in healthy], evidence)
             layer = replace(layer, network=network)._with_thresholds(healthy, rates)
@@ -56,6 +69,14 @@ class DecisionLayer:
 
     def evidence(self, scores: Floats) -> Floats:
         return as_evidence(self._surprise(scores) - self.shift)
+
+    def alone(self, evidence: Floats) -> dict[str, Floats]:
+        """The fused score that each detector would give if all the others abstained."""
+        columns = np.arange(len(self.detectors))
+        return {
+            name: self.network.fuse(np.where(columns == column, evidence, np.nan))
+            for column, name in enumerate(self.detectors)
+        }
 
     def _surprise(self, scores: Floats) -> Floats:
         surprise = np.empty_like(scores)

@@ -45,8 +45,8 @@ def explain(
     scores = chain.scores(Span(view, shown), {})
     # Each detector has a say at each step, as far as it alone would have raised the event.
     say = {
-        name: np.nan_to_num(layer.network.fuse(_alone(evidence[onset], column))) ** 2
-        for column, name in enumerate(layer.detectors)
+        name: np.nan_to_num(score) ** 2
+        for name, score in layer.alone(evidence[onset]).items()
         if name in scores
     }
     blame = _blame(scores, say, rows)
@@ -74,10 +74,6 @@ def explain(
         ),
     )
     return explained, traces
-
-
-def _alone(evidence: Floats, column: int) -> Floats:
-    return np.where(np.arange(evidence.shape[1]) == column, evidence, np.nan)
 
 
 def _blame(scores: dict[str, Scores], say: dict[str, Floats], rows: slice) -> dict[str, float]:

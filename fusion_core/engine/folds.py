@@ -30,6 +30,7 @@ class Study:
 
     schema: Schema
     spans: list[Span]
+    is_lone: bool  # one recording, whose slices stand in for several
 
     @staticmethod
     def of(flights: Sequence[Flight], labels: Labels, config: Config) -> Study:
@@ -41,15 +42,14 @@ class Study:
         ]
         if not any(span.label == NOMINAL for span in spans):
             raise InputError(labels.where, "leaves no healthy span to learn from.")
-        return Study(choose_signals(schema, spans, config), spans)
-
-    @property
-    def is_lone(self) -> bool:
-        return len({span.recording for span in self.spans}) == 1
+        lone = len({span.recording for span in spans if span.label == NOMINAL}) == 1
+        return Study(
+            choose_signals(schema, spans, config), _by_time(spans) if lone else spans, lone
+        )
 
     def held_out(self, recipe: Sequence[Ingredient], config: Config) -> list[list[Scored]]:
         """For each fold, its spans as scored by a chain fitted on the other folds."""
-        folds = _folds(_by_time(self.spans) if self.is_lone else self.spans)
+        folds = _folds(self.spans)
         scored = []
         for fold in track(folds, "Cross-validating"):
             others = [span for other in folds if other is not fold for span in other]

@@ -46,9 +46,9 @@ def judge(view: View, scored: Sequence[Scored], standard: Standard, basis: Basis
             "known to be healthy (flightfuse fit) and run with -m"
         )
         not_judged.insert(0, Omission("this flight", why, True))
-    by_detector = dict(zip(layer.detectors, evidence.T, strict=True))
+    by_detector = dict(zip(layer.detectors, evidence.T, strict=True)), layer.alone(evidence)
     return Result(
-        view, basis, standard, time, score, by_detector, events, not_judged, traces, findings
+        view, basis, standard, time, score, *by_detector, events, not_judged, traces, findings
     )
 
 

@@ -29,6 +29,7 @@ class Result:
     time: Floats
     scores: Floats  # fused, for each step; NaN where nothing was judged
     evidence: dict[str, Floats]  # by detector
+    alone: dict[str, Floats]  # the score that each detector would give by itself
     events: list[Event]
     not_judged: list[Omission]
     traces: dict[float, list[Trace]] = field(default_factory=dict)  # by their event's start

@@ -7,10 +7,10 @@ import numpy as np
 from ..plugin.block import NOMINAL, Block
 from .view import Span
 
-_PIECE = 1024  # steps
+_PIECE = 4096  # steps
 _MOST_STEPS = 200_000
 _MOST_STEPS_WITH_FRAMES = 30_000
-_MOST_VALUES = 10_000_000
+_MOST_VALUES = 5_000_000
 
 
 def thinned(spans: Sequence[Span], channels: int, frames: bool = False) -> list[Span]:
@@ -18,7 +18,7 @@ def thinned(spans: Sequence[Span], channels: int, frames: bool = False) -> list[
     cap = min(_MOST_STEPS_WITH_FRAMES if frames else _MOST_STEPS, _MOST_VALUES // max(1, channels))
     total = sum(len(span.steps) for span in spans)
     # Shorter pieces when few can be kept, so that they still come from all over the baseline.
-    length = _PIECE if total <= cap else int(np.clip(cap // 64, 128, _PIECE))
+    length = _PIECE if total <= cap else int(np.clip(cap // 16, 256, _PIECE))
     pieces = [piece for span in spans for piece in span.pieces(length)]
     keep = min(len(pieces), -(-len(pieces) * cap // max(1, total)))
     return [pieces[i] for i in np.linspace(0, len(pieces) - 1, keep).astype(int)]

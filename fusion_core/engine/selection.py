@@ -13,10 +13,10 @@ from ..config import Config
 from ..errors import InputError, suggest
 from ..flight.flight import Flight
 from ..flight.meaning import Channel, matches
-from ..plugin.block import NOMINAL
+from ..plugin.block import NOMINAL, Floats
 from .matching import match_names
 from .sample import thinned
-from .view import Inputs, Schema, Span
+from .view import Inputs, Schema, Span, View
 
 _NOT_HEALTH = {
     "latitude": "an absolute position",
@@ -99,31 +99,25 @@ def _by_meaning(channel: Channel) -> str | None:
 
 
 def _by_behaviour(channels: list[Channel], healthy: list[Span]) -> dict[str, str]:
-    steps = 0
-    present, rises, falls, moving, blocks = np.zeros((5, len(channels)))
-    for span in thinned(healthy, len(channels)) if channels else ():
+    if not channels:
+        return {}
+    counts: dict[View, Floats] = defaultdict(lambda: np.zeros((5, len(channels))))
+    for span in thinned(healthy, len(channels)):
         values = span.view.read(Inputs(tuple(channels)), span.steps).values
         change = np.diff(values, axis=0)
-        up, down = (change > 0).sum(axis=0), (change < 0).sum(axis=0)
-        steps += len(values)
-        present += np.isfinite(values).sum(axis=0)
-        blocks += np.isfinite(values).any(axis=0)
-        moving += up + down > 1
-        rises += up
-        falls += down
-    reasons = np.select(
-        [
-            present <= steps / 4,
-            rises + falls == 0,
-            (moving < blocks / 4) | (rises + falls < present / 200),
-            np.minimum(rises, falls) < np.maximum(rises, falls) / 50,
-        ],
-        [
-            "missing most of the time",
-            "constant within each flight",
-            "a setting, which seldom changes",
-            "only counts up or down",
-        ],
-        "",
-    )
+        # A value that holds for most of a block is a set point, however often it flickers off it.
+        at_rest = values == np.sort(values, axis=0)[len(values) // 2]
+        resting = at_rest & (at_rest.mean(axis=0) > 0.8)
+        kinds = np.isfinite(values), np.isnan(values), change > 0, change < 0, resting
+        counts[span.view] += [kind.sum(axis=0) for kind in kinds]
+    present, absent, rises, falls, rests = np.stack([*counts.values()], axis=1)  # (flight, channel)
+    moves, flown = rises + falls, (present > 0).sum(axis=0)
+    lively = (moves > present / 200) & (rests < 0.8 * present)
+    tests = {
+        "missing most of the time": 3 * present.sum(axis=0) <= absent.sum(axis=0),
+        "constant within most flights": 2 * (moves > 0).sum(axis=0) < flown,
+        "a setting, which seldom changes": 2 * lively.sum(axis=0) < flown,
+        "only counts up or down": 50 * np.minimum(rises, falls).sum(axis=0) < moves.sum(axis=0),
+    }
+    reasons = np.select([*tests.values()], [*tests], "")
     return {c.name: str(reason) for c, reason in zip(channels, reasons, strict=True) if reason}

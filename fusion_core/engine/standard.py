@@ -11,7 +11,7 @@ import numpy as np
 
 from ..config import Config, FalseAlarms
 from ..decision.calibration import ranks_support
-from ..decision.layer import DecisionLayer
+from ..decision.layer import DecisionLayer, Witness
 from ..plugin.block import NOMINAL
 from .scoring import Scored, coverage
 
@@ -28,12 +28,12 @@ class Standard:
     @staticmethod
     def fitted(held_out: Sequence[Scored], config: Config, lone: bool) -> Standard:
         """`lone` says that the held-out spans are slices of one recording."""
-        sources = {d.name: d.source for part in held_out for d in part.chain.detectors}
-        sources = dict(sorted(sources.items()))
+        used = (detector for part in held_out for detector in part.chain.detectors)
+        detectors = sorted({Witness(d.name, d.source, d.caution) for d in used})
         by_recording, by_flight = defaultdict(list), defaultdict(list)
         faulty = []
         for part in held_out:
-            table = part.table(list(sources))
+            table = part.table([detector.name for detector in detectors])
             if part.span.label != NOMINAL:
                 faulty.append(table)
             else:
@@ -44,16 +44,23 @@ class Standard:
         scored = {table.tobytes(): table for table in healthy if not np.isnan(table).all()}
         healthy = list(scored.values())
         shares = defaultdict(list)
-        for parts in by_flight.values():
-            for name, share in coverage(parts).items():
+        for spans in by_flight.values():
+            for name, share in coverage(spans).items():
                 shares[name].append(share)
         flights = dict.fromkeys(part.span.view.flight for part in held_out)
+        # A slice is a fraction of a flight, and so gets that fraction of the allowance.
+        parts = len(healthy) if lone and healthy else 1
+        rates = FalseAlarms(
+            **{level: 1 - (1 - p) ** (1 / parts) for level, p in config.false_alarms}
+        )
         return Standard(
-            DecisionLayer.fitted(sources, healthy, faulty, config.decision, config.false_alarms),
+            DecisionLayer.fitted(detectors, healthy, faulty, config.decision, rates),
             config.false_alarms,
             {flight.name: flight.fingerprint for flight in flights},
             1 if lone else len(healthy),
-            median([len(table) for table in healthy] or [0]) / held_out[0].chain.schema.rate,
+            parts
+            * median([len(table) for table in healthy] or [0])
+            / held_out[0].chain.schema.rate,
             {name: float(np.quantile(seen, 0.2, method="lower")) for name, seen in shares.items()},
         )
 
@@ -66,7 +73,7 @@ class Standard:
             "review": self.rates.review,
             "recordings": self.recordings,
             "method": "ranks" if by_ranks else "fitted tail",
-            "supported": max(self.rates.anomalous, 1 / (self.recordings + 1)),
+            "supported": max(self.rates.anomalous, 2 / (self.recordings + 1)),
             "flight_seconds": self.healthy_seconds,
             "anomalous_at_this_length": 1 - (1 - self.rates.anomalous) ** lengths,
         }

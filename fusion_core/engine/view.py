@@ -78,7 +78,7 @@ class View:
         match = self._matches.get(name)
         return match.channel.name if match else self.cameras.get(name, name)
 
-    def read(self, inputs: Inputs, steps: range, lead: int = 0) -> Block:
+    def read(self, inputs: Inputs, steps: range) -> Block:
         rate = self.schema.rate
         time = grid(steps, rate)
         values, spread = np.full((2, len(time), len(inputs.channels)), np.nan)
@@ -91,10 +91,9 @@ class View:
         return Block(
             time,
             1 / rate,
-            lead,
-            inputs.channels,
-            values,
-            spread,
+            channels=inputs.channels,
+            values=values,
+            spread=spread,
             cameras={name: self._camera(name, time) for name in inputs.cameras},
             native={channel.name: self._native(channel.name, time) for channel in inputs.native},
         )

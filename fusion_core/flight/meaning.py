@@ -12,7 +12,7 @@ _TAG_WORDS = {
     "latitude": "lat latitude",
     "longitude": "lon lng longitude",
     "altitude": "alt altitude msl amsl agl height",
-    "heading": "heading hdg yaw psi course crs cog track trk bearing brg azimuth direction dir",
+    "heading": "heading hdg yaw psi course crs cog track trk bearing brg azimuth direction dir dr",
     "clock": "time timestamp date utc uptime elapsed tow week dt",
     "counter": "count counter counts cnt seq sequence index idx samples total",
     "identifier": "id uid uuid serial instance version",

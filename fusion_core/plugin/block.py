@@ -22,6 +22,14 @@ class Derived:
     channels: Sequence[Channel]
     values: Floats  # (time, channel)
 
+    @property
+    def names(self) -> list[str]:
+        return [channel.name for channel in self.channels]
+
+    def tagged(self, tag: str) -> Derived:
+        columns = [i for i, channel in enumerate(self.channels) if channel.tag == tag]
+        return Derived([self.channels[i] for i in columns], self.values[:, columns])
+
 
 @dataclass(frozen=True)
 class Camera:
@@ -82,13 +90,3 @@ class Scores:
     def per_channel(block: Block, scores: Floats, expected: Floats | None = None) -> Scores:
         """From a (time, channel) table of scores. The worst channel sets the total."""
         return Scores(np.fmax.reduce(scores, axis=1), block.names, scores, expected)
-
-
-def trailing_mean(values: NDArray[Any], steps: int) -> Floats:
-    """The mean of each row and the `steps - 1` before it. Gaps are skipped, and stay gaps."""
-    present = np.isfinite(values)
-    total = np.cumsum(np.where(present, values, 0.0), axis=0, dtype=np.float64)
-    count = np.cumsum(present, axis=0)
-    total[steps:] -= total[:-steps].copy()
-    count[steps:] -= count[:-steps].copy()
-    return np.where(present, total / np.maximum(count, 1), np.nan)

@@ -50,6 +50,7 @@ class Stage:
     version: ClassVar[int] = 1  # of what it saves
     needs: Needs = Needs(signals=True)
     history: float = 0.0  # the seconds before a step that its result may depend on
+    history_steps: int = 0  # and further steps, for a plugin whose windows scale with the rate
 
     def fit(self, baseline: Baseline) -> None:
         """Learn from the baseline. A plugin with nothing to learn leaves this out."""
@@ -63,6 +64,9 @@ class Deriver(Stage, ABC):
 
 class Detector(Stage, ABC):
     source: ClassVar[SourceKind] = "recorder"  # detectors of different sources corroborate
+    # Extra standard deviations that it must reach. A detector whose faults stand far out can
+    # afford some, and so leave more of the false-alarm allowance to the others.
+    caution: ClassVar[float] = 0.0
 
     @abstractmethod
     def score(self, block: Block) -> Scores:

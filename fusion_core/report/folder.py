@@ -5,15 +5,13 @@ from __future__ import annotations
 import shutil
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-import numpy as np
-
-from ..documents import RESULT
+from ..documents import RESULT, write_text
 from ..errors import InputError
 from ..outputs import new_file, new_folder
-from ..store.arrays import Arrays
 from .pages import INDEX_MARK, index_page, report_page
+from .scores import write_scores
 
 if TYPE_CHECKING:
     from ..engine.result import Result
@@ -24,8 +22,8 @@ def write_result(result: Result, out: Path) -> Path:
     folder = out / result.flight.name
     with new_folder(folder, RESULT) as draft:
         shutil.copytree(result.flight.store, draft / f"{result.flight.name}.zarr")
-        _write_scores(result, Arrays(draft / f"{result.flight.name}.scores.zarr", writable=True))
-        (draft / "report.html").write_text(report_page(result), encoding="utf-8")
+        write_scores(result, draft)
+        write_text(draft / "report.html", report_page(result))
         RESULT.write(draft, result.to_dict())
     return folder / "report.html"
 
@@ -40,7 +38,7 @@ def write_index(out: Path, failures: Mapping[str, str] | None = None) -> Path:
             failed.setdefault(folder.name, str(error))
     current = [verdict for verdict in verdicts if verdict["folder"] not in failed]
     with new_file(out / "index.html") as draft:
-        draft.write_text(index_page(current, failed), encoding="utf-8")
+        write_text(draft, index_page(current, failed))
     return out / "index.html"
 
 
@@ -54,11 +52,3 @@ def check_output(out: Path) -> None:
         raise InputError(out, "is a file. Name a folder for the results.")
     if index.exists() and INDEX_MARK.encode() not in index.read_bytes():
         raise InputError(index, "was not written by Flightfuse. Choose another folder.")
-
-
-def _write_scores(result: Result, arrays: Arrays) -> None:
-    evidence: Any = np.reshape([*result.evidence.values()], (-1, len(result.time)))
-    arrays.write("time", ["time"], result.time, attributes={"units": "s"})
-    arrays.write("score", ["time"], result.scores)
-    arrays.write("detector", ["detector"], np.array([*result.evidence], object))
-    arrays.write("evidence", ["detector", "time"], evidence)

@@ -5,7 +5,10 @@ import fusion_core as fc
 
 @fc.hookimpl
 def flightfuse_derivers() -> list[str]:
-    return ["fusion_plugins.residuals.deriver:Residuals"]
+    return [
+        "fusion_plugins.residuals.deriver:Residuals",
+        "fusion_plugins.residuals.departures:Departures",
+    ]
 
 
 @fc.hookimpl
@@ -13,6 +16,9 @@ def flightfuse_detectors() -> list[str]:
     return [
         "fusion_plugins.density_kmeans.detector:DensityKMeansDetector",
         "fusion_plugins.cnn.detector:CNNDetector",
+        "fusion_plugins.residuals.detector:ResidualDetector",
+        "fusion_plugins.texture:Texture",
+        "fusion_plugins.known_faults.detector:KnownFaults",
     ]
 
 

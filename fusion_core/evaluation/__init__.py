@@ -1,0 +1,1 @@
+"""Measuring verdicts against labels."""

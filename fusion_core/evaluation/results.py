@@ -1,0 +1,96 @@
+"""Evaluating results, whether in memory or in a folder that `run` wrote."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from pydantic import TypeAdapter
+
+from ..decision.events import Event, find_events
+from ..documents import RESULT
+from ..engine.result import Result
+from ..errors import InputError
+from ..flight.flight import Location
+from ..labels import LabelSource, load_labels
+from ..plugin.block import Floats
+from ..report.folder import result_folders
+from ..report.scores import read_scores
+from .measures import Measures, Trial, measure
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    level: str
+    fused: Measures
+    detectors: dict[str, Measures]  # each alone, at the fused verdict's thresholds
+    unlabelled: list[str]  # flights that the labels do not name, taken as healthy
+
+
+@dataclass(frozen=True)
+class _Judged:
+    name: str
+    origin: Path
+    events: list[Event]
+    review: float | None  # None when the flight was compared only with itself
+    time: Floats
+    score: Floats
+    alone: dict[str, Floats]
+
+
+def evaluate(
+    results: Location | Iterable[Result],
+    labels: LabelSource,
+    level: Literal["anomalous", "review"] = "anomalous",
+) -> Evaluation:
+    """Count the events at `level` or worse against the labelled faults."""
+    marks = load_labels(labels)
+    on_disk = isinstance(results, str | PathLike)
+    judged = list(
+        _read(Path(results)) if isinstance(results, str | PathLike) else map(_of, results)
+    )
+    if not judged:
+        raise InputError(results if on_disk else "results", "holds no results of `flightfuse run`.")
+    unlabelled = [flight.name for flight in judged if not marks.of(flight)]
+    if len(unlabelled) == len(judged):
+        raise InputError(marks.where, f"names none of the flights, such as {judged[0].name}.")
+
+    def trial(flight: _Judged, events: list[Event], score: Floats) -> Trial:
+        counted = [event for event in events if event.level in ("anomalous", level)]
+        return Trial(flight.name, marks.faults(flight), counted, flight.time, score)
+
+    def alone(flight: _Judged, detector: str) -> Trial:
+        score = flight.alone.get(detector, np.full(len(flight.time), np.nan))
+        events = [] if flight.review is None else find_events(flight.time, score, flight.review)
+        return trial(flight, events, score)
+
+    detectors = sorted({detector for flight in judged for detector in flight.alone})
+    return Evaluation(
+        level,
+        measure([trial(flight, flight.events, flight.score) for flight in judged]),
+        {name: measure([alone(flight, name) for flight in judged]) for name in detectors},
+        unlabelled,
+    )
+
+
+def _of(result: Result) -> _Judged:
+    review = None if result.basis == "itself" else result.standard.layer.review
+    origin, scores = result.flight.origin, result.scores
+    return _Judged(result.name, origin, result.events, review, result.time, scores, result.alone)
+
+
+def _read(out: Path) -> Iterator[_Judged]:
+    events = TypeAdapter(list[Event])
+    for folder in result_folders(out):
+        verdict = RESULT.read(folder)
+        yield _Judged(
+            verdict["flight"],
+            Path(verdict["origin"]),
+            events.validate_python(verdict["events"]),
+            (verdict["thresholds"] or {}).get("review"),
+            *read_scores(folder, verdict["flight"]),
+        )

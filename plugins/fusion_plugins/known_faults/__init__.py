@@ -1,0 +1,1 @@
+"""Recognising and naming the faults that were labelled before."""

@@ -1,0 +1,71 @@
+"""The known-fault detector."""
+
+from collections import defaultdict
+
+import numpy as np
+from pydantic import PositiveInt
+
+import fusion_core as fc
+
+from ..habits import MEMORY, usual_so_far
+from .forest import Forest
+
+_HEALTHY = "nominal"
+_SMOOTHING = 8  # steps
+_ONSET = slice(5, 65)  # the steps of a fault that are all learned from: it should be caught early
+_LATER_EXAMPLES = 60
+_HEALTHY_EXAMPLES = 6000
+
+
+class KnownFaults(fc.Detector):
+    """Flags and names what looks like a fault that was labelled in the baseline."""
+
+    name = "known_faults"
+    needs = fc.Needs(signals=True, derivers=("departures",))
+    history_steps = MEMORY + 50
+
+    def __init__(self, trees: PositiveInt = 60, seed: int = 0) -> None:
+        self.trees, self.seed = trees, seed
+
+    def fit(self, baseline: fc.Baseline) -> None:
+        examples = defaultdict(list)
+        for block in baseline.faults:
+            rows = np.arange(block.lead, len(block.time))
+            rows = rows[_ONSET.start :] if len(rows) > 2 * _ONSET.start else rows
+            later = rows[np.linspace(0, len(rows) - 1, _LATER_EXAMPLES).astype(int)]
+            examples[block.label].append(_features(block)[np.union1d(rows[: _ONSET.stop], later)])
+        if not examples:
+            raise fc.NothingToLearn("no fault is labelled")
+        healthy = np.concatenate([_features(block)[block.lead :] for block in baseline])
+        examples[_HEALTHY] = [healthy[:: -(-len(healthy) // _HEALTHY_EXAMPLES)]]
+        tables = [(label, table) for label, parts in examples.items() for table in parts]
+        labels = np.repeat([label for label, _ in tables], [len(table) for _, table in tables])
+        features = np.concatenate([table for _, table in tables])
+        self.forest_ = vars(Forest.grown(features, labels, self.trees, self.seed))
+
+    def score(self, block: fc.Block) -> fc.Scores:
+        forest, start = Forest(**self.forest_), max(0, block.lead - _SMOOTHING)
+        chances = np.full((len(block.time), len(forest.classes)), np.nan)
+        chances[start:] = forest.chances(_features(block)[start:])
+        # With most channels missing, the trees would be deciding on made-up values.
+        chances[np.isnan(block.values).mean(axis=1) > 0.5] = np.nan
+        support = dict(
+            zip(forest.classes.tolist(), fc.sustained(chances, _SMOOTHING).T, strict=True)
+        )
+        del support[_HEALTHY]
+        fault = np.sum([*support.values()], axis=0)
+        blame = np.abs(block.derived["departures"].tagged("quick_shift").values)
+        return fc.Scores(np.log((fault + 0.02) / (1.02 - fault)), block.names, blame, None, support)
+
+
+def _features(block: fc.Block) -> fc.Floats:
+    """Changes only: levels and elapsed time would give away the occasion, not the fault."""
+    departures, values = block.derived["departures"], block.values.clip(-1e15, 1e15)
+    level = fc.trailing_mean(values, 10) - usual_so_far(values, block)
+    trend = fc.trailing_mean(values, 5) - fc.trailing_mean(values, 40)
+    bends = np.abs(np.diff(values, 2, axis=0, prepend=np.full((2, values.shape[1]), np.nan)))
+    shaking = fc.trailing_mean(np.where(np.isnan(block.spread), bends, block.spread), 20)
+    usual = usual_so_far(shaking, block)
+    shifts = [departures.tagged(tag).values for tag in ("quick_shift", "short_shift")]
+    changes = [*shifts, level, trend, (shaking - usual) / (shaking + usual + 1e-9)]
+    return np.nan_to_num(np.hstack(changes))

@@ -1,0 +1,1 @@
+"""Each channel against what the other channels predict."""

@@ -1,0 +1,63 @@
+"""The departures deriver: residuals that last."""
+
+from dataclasses import replace
+
+import numpy as np
+
+import fusion_core as fc
+
+from ..habits import MEMORY, independent_samples, usual_peak, usual_so_far
+
+_QUICK, _SHORT, _LONG = 10, 40, 160  # steps
+_TAGS = ("quick_shift", "short_shift", "long_shift", "offset")
+
+
+class Departures(fc.Deriver):
+    """How far each residual has lastingly moved, where 1 is a healthy recording's usual peak.
+
+    Trim, loading and weather give every flight residuals of its own, which are larger than most
+    faults. So the three `shift` tags measure against the flight's own recent past, over three
+    spans. `offset` measures against zero, for a fault that was there from the start.
+    """
+
+    name = "departures"
+    needs = fc.Needs(derivers=("residuals",))
+    history_steps = MEMORY
+
+    def fit(self, baseline: fc.Baseline) -> None:
+        blocks = list(baseline)
+        peak = usual_peak((block, self._measure(block)) for block in blocks)
+        self.scale_ = peak.clip(min=0.1) * _doubt(blocks)
+
+    def derive(self, block: fc.Block) -> fc.Derived:
+        residuals = block.derived["residuals"].tagged("residual").channels
+        channels = [replace(channel, tag=tag) for tag in _TAGS for channel in residuals]
+        return fc.Derived(channels, self._measure(block) / self.scale_)
+
+    def _measure(self, block: fc.Block) -> fc.Floats:
+        residuals = block.derived["residuals"].tagged("residual").values
+        usual = usual_so_far(residuals, block)
+        means = [fc.trailing_mean(residuals, steps) for steps in (_QUICK, _SHORT, _LONG)]
+        # Early in a flight, or after a long gap, little is known of what is usual for it.
+        known = fc.sustained(residuals * 0 + 1, _LONG)
+        quick, short, long = (known * np.nan_to_num(mean - usual) for mean in means)
+        offset = _while(known * means[2], means[0])
+        return np.hstack([quick, _while(short, quick), _while(long, quick), offset])
+
+
+def _while(slow: fc.Floats, fast: fc.Floats) -> fc.Floats:
+    """The slow average as far as the fast one still agrees, so that it ends when its cause does."""
+    return np.asarray(np.clip(fast, np.minimum(slow, 0), np.maximum(slow, 0)))
+
+
+def _doubt(blocks: list[fc.Block]) -> fc.Floats:
+    """How much to widen each scale for resting on few independent samples, as Student's t does.
+
+    A temperature that wandered once across a short baseline can be expected to wander further.
+    """
+    from scipy.special import ndtri, stdtrit
+
+    residuals = [b.derived["residuals"].tagged("residual").values[b.lead :] for b in blocks]
+    windows = sum(map(len, residuals)) / np.array([_QUICK, _SHORT, _LONG, _LONG])
+    samples = np.minimum(independent_samples(residuals), windows[:, None]).ravel()
+    return np.asarray(stdtrit(samples + 1, 0.999) / ndtri(0.999))

@@ -1,0 +1,105 @@
+"""The residuals deriver."""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+import fusion_core as fc
+
+from ..habits import independent_samples
+from .regression import filled, fit_by_fold, precision
+
+_FOLDS = 5
+_LAG = 5  # steps
+_MOST_TERMS = 640  # in all; wide logs get fewer for each channel
+_ROWS_PER_TERM = 5
+_TRUSTED = 4  # independent samples
+
+
+class Residuals(fc.Deriver):
+    """What each channel should read, given all the others, and how far it is from that.
+
+    Gives each channel twice: tagged `expected`, in its own unit, and tagged `residual`, in
+    standard deviations over the baseline.
+    """
+
+    name = "residuals"
+    history_steps = _LAG
+
+    def __init__(self) -> None:
+        # The baseline's own residuals come from regressions that left each part of it out, or
+        # the plugins fitted on them would expect smaller ones than any new flight gives.
+        self._held_out: list[fc.Floats] = []
+        self._recordings: dict[str, int] = {}
+        self._cuts = np.empty(0)
+
+    def fit(self, baseline: fc.Baseline) -> None:
+        blocks = list(baseline)
+        values = np.ma.masked_invalid(np.concatenate([b.values[b.lead :] for b in blocks]))
+        steps, channels = values.shape
+        if steps < 4 * _FOLDS:
+            raise fc.NothingToLearn("the baseline is too short")
+        self.mean_ = values.mean(axis=0).filled(np.nan)
+        self.deviation_ = values.std(axis=0).filled(0).clip(min=1e-9 * np.abs(self.mean_) + 1e-30)
+        self.terms_ = int(np.clip(min(_MOST_TERMS, steps // _ROWS_PER_TERM) // channels, 1, 4))
+        self._assign_folds(blocks)
+        self.precision_ = np.eye(self.terms_ * channels + 1)
+        # A second pass fills the baseline's own gaps from what the first has learned.
+        for _ in range(2 if np.ma.getmaskarray(values).mean() > 0.01 else 1):
+            moments = self._moments(blocks)
+            self.precision_ = precision(np.sum(moments, axis=0), 0.01)
+        # Two channels that each drifted once look related, so such channels get little say.
+        samples = independent_samples(self._standard(block)[block.lead :] for block in blocks)
+        self.matrix_, self._held_out = fit_by_fold(moments, (_TRUSTED / (samples + 0.1)) ** 4)
+        residuals = np.concatenate([self._residuals(block)[block.lead :] for block in blocks])
+        self.scale_ = np.sqrt(np.ma.masked_invalid(residuals**2).mean(axis=0).filled(1)).clip(0.01)
+
+    def derive(self, block: fc.Block) -> fc.Derived:
+        residuals = self._residuals(block)
+        channels = [replace(channel, unit="", tag="residual") for channel in block.channels]
+        channels += [replace(channel, tag="expected") for channel in block.channels]
+        expected = self.mean_ + (self._standard(block) - residuals) * self.deviation_
+        return fc.Derived(channels, np.hstack([residuals / self.scale_, expected]))
+
+    def _standard(self, block: fc.Block) -> fc.Floats:
+        return np.asarray(((block.values - self.mean_) / self.deviation_).clip(-1e3, 1e3))
+
+    def _terms(self, block: fc.Block) -> fc.Floats:
+        now = self._standard(block)
+        recent = fc.trailing_mean(now, _LAG)
+        # Two bends let a relation curve, as between idle and cruise. They level off, so that a
+        # flight beyond the baseline is extrapolated in a straight line.
+        terms = [now, recent, np.tanh(2 * recent + 1.6), np.tanh(2 * recent - 1.2)]
+        return filled(np.column_stack([*terms[: self.terms_], np.ones(len(now))]), self.precision_)
+
+    def _residuals(self, block: fc.Block) -> fc.Floats:
+        terms = self._terms(block)
+        if block.recording in self._recordings:
+            residuals, folds = np.empty_like(block.values), self._folds(block)
+            for fold in np.unique(folds):
+                residuals[folds == fold] = terms[folds == fold] @ self._held_out[fold]
+        else:
+            residuals = terms @ self.matrix_
+        return np.where(np.isnan(self._standard(block)), np.nan, residuals)
+
+    def _assign_folds(self, blocks: list[fc.Block]) -> None:
+        recordings = sorted({block.recording for block in blocks})
+        self._recordings = {name: index % _FOLDS for index, name in enumerate(recordings)}
+        if len(recordings) == 1:
+            time = np.concatenate([block.time[block.lead :] for block in blocks])
+            self._cuts = np.unique(np.quantile(time, np.arange(1, _FOLDS) / _FOLDS))
+
+    def _folds(self, block: fc.Block) -> NDArray[np.intp]:
+        """By recording or, when there is only one, by time."""
+        return self._recordings[block.recording] + np.searchsorted(self._cuts, block.time)
+
+    def _moments(self, blocks: list[fc.Block]) -> list[fc.Floats]:
+        count = max(self._recordings.values()) + len(self._cuts) + 1
+        moments = np.zeros((count, *self.precision_.shape))
+        for block in blocks:
+            terms, folds = self._terms(block)[block.lead :], self._folds(block)[block.lead :]
+            for fold in np.unique(folds):
+                part = terms[folds == fold]
+                moments[fold] += part.T @ part
+        return list(moments)

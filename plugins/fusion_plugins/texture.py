@@ -1,0 +1,48 @@
+"""Faults in how a channel moves, whatever its value: freezes, jumps, noise and vibration."""
+
+import numpy as np
+
+import fusion_core as fc
+
+from .habits import usual_peak
+
+_WINDOW = 40  # steps
+_SETTLING = 10
+_LONGEST_HOLD = 400
+
+
+class Texture(fc.Detector):
+    """Flags a channel that freezes, jumps, jitters or vibrates more than in the baseline."""
+
+    name = "texture"
+    caution = 3.0
+    history_steps = _LONGEST_HOLD
+
+    def fit(self, baseline: fc.Baseline) -> None:
+        blocks = list(baseline)
+        peaks = usual_peak((block, _measures(block)) for block in blocks).reshape(4, -1)
+        hold, jump, zigzag, vibration = peaks
+        # Set points jump by any amount, and a channel that was very clean is not held to that.
+        scale = np.hstack(
+            [hold + _WINDOW / 2, 2 * jump, zigzag + jump / 200, vibration + jump / 30]
+        )
+        self.scale_ = np.where(scale > 0, scale, np.nan)
+
+    def score(self, block: fc.Block) -> fc.Scores:
+        ratios = (_measures(block) / self.scale_).reshape(len(block.time), 4, -1)
+        return fc.Scores.per_channel(block, np.fmax.reduce(ratios, axis=1))
+
+
+def _measures(block: fc.Block) -> fc.Floats:
+    """Side by side: steps unchanged, the last jump, recent zigzag, and recent vibration."""
+    change = np.diff(block.values, axis=0, prepend=np.nan).clip(-1e15, 1e15)
+    before = np.vstack([np.full_like(change[:1], np.nan), change[:-1]])
+    rows = np.arange(len(change))[:, None]
+    held = rows - np.maximum.accumulate(np.where(change == 0, 0, rows))
+    held = np.where(np.isnan(block.values), np.nan, held.clip(max=_LONGEST_HOLD))
+    # Noise turns back on itself at once, which even a brisk manoeuvre does not.
+    zigzag = np.minimum(np.abs(change), np.abs(before)) * (change * before < 0)
+    lasting = fc.sustained(np.hstack([zigzag, block.spread]), _WINDOW)
+    # Recorders start up with stale values, so a jump counts only after a run of samples.
+    settled = fc.sustained(change * 0 + 1, _SETTLING) > 0.99
+    return np.hstack([held, np.abs(change) * settled, lasting])
