@@ -59,7 +59,7 @@ def cross_validate(folder):
 
 
 def peers(folder):
-    """PyOD on the same aligned channels, each given the best threshold and smoothing in hindsight."""
+    """PyOD on the same aligned channels, given the best threshold and smoothing in hindsight."""
     from pyod.models.cblof import CBLOF
     from pyod.models.iforest import IForest
     from pyod.models.knn import KNN

@@ -7,6 +7,7 @@ from .engine.running import Failure as Failure
 from .engine.running import run as run
 from .engine.running import run_all as run_all
 from .errors import InputError as InputError
+from .evaluation.results import evaluate as evaluate
 from .flight.export import export as export
 from .flight.flight import Flight as Flight
 from .flight.flight import ingest as ingest
@@ -22,13 +23,13 @@ from .plugin.adapter import Frames as Frames
 from .plugin.adapter import Notice as Notice
 from .plugin.adapter import Reading as Reading
 from .plugin.adapter import SourceFacts as SourceFacts
+from .plugin.averages import sustained as sustained
+from .plugin.averages import trailing_mean as trailing_mean
 from .plugin.block import Block as Block
 from .plugin.block import Camera as Camera
 from .plugin.block import Derived as Derived
 from .plugin.block import Floats as Floats
 from .plugin.block import Scores as Scores
-from .plugin.averages import sustained as sustained
-from .plugin.averages import trailing_mean as trailing_mean
 from .plugin.registry import Registry as Registry
 from .plugin.stage import Assessment as Assessment
 from .plugin.stage import Assessor as Assessor
@@ -41,4 +42,3 @@ from .progress import track as track
 from .tables.opening import open_table as open_table
 from .tables.opening import table_columns as table_columns
 from .tables.table import Table as Table
-from .evaluation.results import evaluate as evaluate

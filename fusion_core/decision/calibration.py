@@ -11,10 +11,10 @@ from numpy.typing import ArrayLike
 
 from ..plugin.block import Floats
 
-# With few recordings their spread is a poor guide, so this many imaginary ones steady it.
-_PRIOR_RECORDINGS = 2
-_PRIOR_PEAK_SPREAD = 0.2
-_PRIOR_BOUND_SPREAD = 0.8
+# With few recordings their spread is a poor guide, so an imaginary one steadies it.
+_PRIOR_RECORDINGS = 1
+_PRIOR_PEAK_SPREAD = 0.1
+_PRIOR_BOUND_SPREAD = 0.7
 _FEWEST_TO_REIN_IN = 5
 
 
@@ -34,10 +34,10 @@ class Calibration:
         if not known:
             return None
         pooled = np.concatenate(known)
-        centre, high = np.quantile(pooled, [0.5, 0.9])
-        scale = float(high - centre or pooled.std() or 1.0)
-        peaks = np.arcsinh((np.array([scores.max() for scores in known]) - centre) / scale)
-        peak, spread = _location(peaks, _PRIOR_PEAK_SPREAD)
+        centre = np.median(pooled)
+        peaks = np.array([scores.max() for scores in known]) - centre
+        scale = float(max(np.median(peaks), 0) or pooled.std() or 1.0)
+        peak, spread = _location(np.arcsinh(peaks / scale), _PRIOR_PEAK_SPREAD)
         return Calibration(float(centre), scale, peak + caution * spread, spread)
 
     def surprise(self, scores: Floats) -> Floats:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
@@ -58,7 +58,9 @@ def most_unusual(time: Floats, score: Floats) -> list[Event]:
         return []
     high = (score >= np.nanquantile(score, 0.95)) & (score > np.nanmin(score))
     notes = [_event(time[span], score[span], "note", 0) for span in _bridged(time, high)]
-    return sorted(sorted(notes, key=lambda note: -note.score)[:_NOTES], key=lambda n: n.start)
+    top = sorted(notes, key=lambda note: -note.score)[:_NOTES]
+    rule = "One of the most unusual spans of this flight, which need not be a fault."
+    return [replace(note, rule=rule) for note in notes if note in top]
 
 
 def runs(mask: NDArray[np.bool_]) -> list[range]:

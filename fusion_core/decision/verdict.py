@@ -25,7 +25,7 @@ def decide(events: Sequence[Event], omissions: Sequence[Omission]) -> tuple[Verd
         if flagged := [event for event in events if event.level == level]:
             return level, _describe(flagged)
     if doubts := [omission for omission in omissions if omission.decisive]:
-        more = f" ({len(doubts) - 1} more such reasons)" if len(doubts) > 1 else ""
+        more = f" (the first of {len(doubts)} reasons)" if len(doubts) > 1 else ""
         return "inconclusive", f"Cannot vouch for {doubts[0].what}: {doubts[0].why}{more}."
     return "nominal", "Nothing stood out from the baseline."
 

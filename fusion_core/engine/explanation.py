@@ -65,7 +65,7 @@ def explain(
         detectors={
             n: None if np.isnan(e) else e for n, e in zip(layer.detectors, strongest, strict=True)
         },
-        rule=layer.network.reason(evidence[round((event.peak or 0.0) * rate)]),
+        rule=event.rule or layer.network.reason(evidence[round((event.peak or 0.0) * rate)]),
         diagnosis=_diagnosis(scores, say, rows),
         assumed_clocks=tuple(
             name

@@ -1,6 +1,7 @@
 """Fitting a model on baseline flights."""
 
 import logging
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -31,8 +32,9 @@ def fit(
     """Learn what healthy looks like. Flights count as healthy except where labelled otherwise."""
     registry, settings, marks = registry or Registry(), load_config(config), load_labels(labels)
     ingredients = recipe(settings, registry)
-    given = roster(flights).values()
+    given = roster(flights, registry).values()
     opened = [open_flight(flight, registry=registry) for flight in track(given, "Reading flights")]
+    _repeat_warnings(opened)
     _warn_about_labels(opened, marks)
     study = Study.of(opened, marks, settings)
     held_out = [part for fold in study.held_out(ingredients, settings) for part in fold]
@@ -58,6 +60,16 @@ def fit(
             opened[0].origin, f"no detector can be fitted ({reasons or 'none is enabled'})."
         )
     return Model(chain, standard, settings)
+
+
+def _repeat_warnings(flights: list[Flight]) -> None:
+    """A model has no report to show them in."""
+    affected = defaultdict(list)
+    for flight in flights:
+        for warning in flight.contents.warnings:
+            affected[warning].append(flight.name)
+    for warning, (first, *others) in affected.items():
+        log.warning("%s%s: %s", first, f" and {len(others)} more" if others else "", warning)
 
 
 def _warn_about_labels(flights: list[Flight], labels: Labels) -> None:

@@ -35,11 +35,11 @@ class Study:
     @staticmethod
     def of(flights: Sequence[Flight], labels: Labels, config: Config) -> Study:
         schema = common_schema(flights, config)
-        spans = [
-            span
-            for flight in sorted(flights, key=lambda flight: flight.name)
-            for span in _labelled_spans(flight, schema, labels, config)
-        ]
+        spans: list[Span] = []
+        recordings: dict[str, str] = {}  # copies of a flight are one recording, by any name
+        for flight in sorted(flights, key=lambda flight: flight.name):
+            recording = recordings.setdefault(flight.fingerprint, labels.recording(flight))
+            spans += _labelled_spans(flight, recording, schema, labels, config)
         if not any(span.label == NOMINAL for span in spans):
             raise InputError(labels.where, "leaves no healthy span to learn from.")
         lone = len({span.recording for span in spans if span.label == NOMINAL}) == 1
@@ -59,9 +59,9 @@ class Study:
 
 
 def _labelled_spans(
-    flight: Flight, schema: Schema, labels: Labels, config: Config
+    flight: Flight, recording: str, schema: Schema, labels: Labels, config: Config
 ) -> Iterator[Span]:
-    faults, recording = labels.faults(flight), labels.recording(flight)
+    faults = labels.faults(flight)
     # Where a clock is a guess, so is which of that source's samples a label points at.
     hidden = [n for n, s in flight.sources.items() if faults and s.clock.method == "assumed"]
     view = View(flight, schema, config.channels.rename, hidden)

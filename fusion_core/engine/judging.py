@@ -22,8 +22,9 @@ from .view import Span, View
 _ASSESSED_STEPS = 4096  # in each block that an assessor reads
 
 
-def judge(view: View, scored: Sequence[Scored], standard: Standard, basis: Basis) -> Result:
+def judge(scored: Sequence[Scored], standard: Standard, basis: Basis) -> Result:
     """`scored` covers the whole flight, in order."""
+    view = scored[0].span.view
     layer, rate = standard.layer, view.schema.rate
     time = grid(view.steps, rate)
     evidence = layer.evidence(np.concatenate([part.table(layer.detectors) for part in scored]))

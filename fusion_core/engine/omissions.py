@@ -9,6 +9,7 @@ from ..decision.events import runs
 from ..decision.verdict import Omission
 from ..plugin.block import Floats
 from .scoring import Scored, coverage
+from .selection import NEVER_MOVED
 from .standard import Standard
 from .view import View
 
@@ -43,6 +44,7 @@ def omissions(
     for why, names in short.items():
         yield Omission(_listed(names), why, True)
     yield from _unjudged_sources(view, shares)
+    yield from _newly_moving(view)
     for plugin, why in scored[0].chain.unused.items():
         yield Omission(plugin, f"not in use: {why}", False)
 
@@ -66,6 +68,14 @@ def _unjudged_sources(view: View, shares: dict[str, float]) -> Iterator[Omission
         yield Omission(name, "no detector judged this source", False)
     if extra := [name for name in view.extra if name.split("/")[0] in judged]:
         yield Omission(_listed(extra), "not in the baseline", False)
+
+
+def _newly_moving(view: View) -> Iterator[Omission]:
+    """A measurement that the baseline never saw move cannot be vouched for when it does."""
+    still = (name for name, why in view.schema.left_out.items() if why == NEVER_MOVED)
+    own = (view.flight.channels[view.own_name(name)] for name in still if name not in view.absent)
+    if moving := [channel.name for channel in own if channel.unit and channel.min != channel.max]:
+        yield Omission(_listed(moving), "it changes here, and never did in the baseline", True)
 
 
 def _listed(names: Sequence[str]) -> str:

@@ -24,7 +24,8 @@ class Route:
         self.reach: dict[Inputs | Stage, int] = defaultdict(int)
         for stage in reversed(stages):
             derivers = [self.derivers[n] for n in stage.needs.derivers if n in self.derivers]
-            for supply in (self.inputs[stage], *derivers):
+            supplies: list[Inputs | Stage] = [self.inputs[stage], *derivers]
+            for supply in supplies:
                 needed = self.reach[stage] + self.history[stage]
                 self.reach[supply] = max(self.reach[supply], needed)
 

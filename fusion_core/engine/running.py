@@ -38,7 +38,7 @@ def run(
     registry: Registry | None = None,
 ) -> Result:
     """Judge one flight against a model or, without one, against itself."""
-    if len(roster(flight)) > 1:
+    if len(roster(flight, registry)) > 1:
         raise InputError(flight, "holds several flights. Use run_all.")
     (outcome,) = run_all(flight, model, config, registry=registry)
     if isinstance(outcome, Failure):
@@ -57,7 +57,8 @@ def run_all(
 
     A flight that cannot be read is yielded as a `Failure`, and the others still finish.
     """
-    registry, settings, listed = registry or Registry(), load_config(config), roster(flights)
+    registry, settings = registry or Registry(), load_config(config)
+    listed = roster(flights, registry)
     if model is None:
         return _among_themselves(listed, settings, registry)
     fitted = load_model(model, registry=registry)
@@ -75,7 +76,7 @@ def _against(
         renames = model.config.channels.rename | config.channels.rename
         view = View(open_flight(flight, registry=registry), model.chain.schema, renames)
         scored = score_span(model.chain, Span(view, view.steps), config.block_seconds)
-        return judge(view, [scored], model.standard, "model")
+        return judge([scored], model.standard, "model")
     except InputError as error:
         return Failure(name, error)
 
@@ -95,15 +96,16 @@ def _among_themselves(
     folds = study.held_out(ingredients, config)
     if study.is_lone:
         slices = [part for fold in folds for part in fold]
-        view = View(flights[0], study.schema, config.channels.rename)
-        yield judge(view, slices, Standard.fitted(slices, config, lone=True), "itself")
+        standard = Standard.fitted(slices, config, lone=True)
+        for view in dict.fromkeys(span.view for span in study.spans):  # several only if copies
+            own = sorted((p for p in slices if p.span.view is view), key=lambda p: p.span.steps[0])
+            yield judge(own, standard, "itself")
         return
     for fold in track(folds, "Judging flights"):
         others = [part for other in folds if other is not fold for part in other]
         standard = Standard.fitted(others, config, lone=False)
         for part in fold:
-            view = View(part.span.view.flight, study.schema, config.channels.rename)
-            yield judge(view, [part], standard, "other flights")
+            yield judge([part], standard, "other flights")
 
 
 def _check_agreement(config: Config, fitted_with: Config) -> None:

@@ -24,11 +24,14 @@ _NOT_HEALTH = {
     "position": "an absolute position",
     "altitude": "an absolute position",
     "heading": "a heading",
+    "quaternion": "turns with the heading",
+    "earth_frame": "turns with the heading",
     "clock": "a clock",
     "counter": "a counter",
     "identifier": "an identifier",
     "uncertainty": "an estimate's uncertainty",
 }
+NEVER_MOVED = "constant within every flight"
 _RADAR = "a radar track, which says where an aircraft is and not how it is"
 
 
@@ -92,31 +95,35 @@ def _typical(name: str, seen: list[Channel]) -> Channel:
 
 
 def _by_meaning(channel: Channel) -> str | None:
-    if channel.kind == "text":
-        return "text"
-    state = "a state, not a measurement" if channel.kind == "discrete" else None
-    return _NOT_HEALTH.get(channel.tag or "", state)
+    return "text" if channel.kind == "text" else _NOT_HEALTH.get(channel.tag or "")
 
 
 def _by_behaviour(channels: list[Channel], healthy: list[Span]) -> dict[str, str]:
     if not channels:
         return {}
     counts: dict[View, Floats] = defaultdict(lambda: np.zeros((5, len(channels))))
-    for span in thinned(healthy, len(channels)):
-        values = span.view.read(Inputs(tuple(channels)), span.steps).values
-        change = np.diff(values, axis=0)
-        # A value that holds for most of a block is a set point, however often it flickers off it.
-        at_rest = values == np.sort(values, axis=0)[len(values) // 2]
-        resting = at_rest & (at_rest.mean(axis=0) > 0.8)
+    pieces = [
+        (span.view, span.view.read(Inputs(tuple(channels)), span.steps).values)
+        for span in thinned(healthy, len(channels))
+    ]
+    pooled = np.concatenate([values for _, values in pieces])
+    extent = np.fmax.reduce(pooled, axis=0) - np.fmin.reduce(pooled, axis=0)
+    for view, values in pieces:
+        change, middle = np.diff(values, axis=0), np.sort(values, axis=0)[len(values) // 2]
+        # A set point rests on one value, and at most flickers a hair off it.
+        resting = (np.abs(values - middle) <= extent / 50) & ((values == middle).mean(axis=0) > 0.5)
         kinds = np.isfinite(values), np.isnan(values), change > 0, change < 0, resting
-        counts[span.view] += [kind.sum(axis=0) for kind in kinds]
+        counts[view] += [kind.sum(axis=0) for kind in kinds]
     present, absent, rises, falls, rests = np.stack([*counts.values()], axis=1)  # (flight, channel)
     moves, flown = rises + falls, (present > 0).sum(axis=0)
-    lively = (moves > present / 200) & (rests < 0.8 * present)
+    lively = (moves > present / 200) & (rests < 0.95 * present)
+    discrete = np.array([channel.kind == "discrete" for channel in channels])
     tests = {
         "missing most of the time": 3 * present.sum(axis=0) <= absent.sum(axis=0),
-        "constant within most flights": 2 * (moves > 0).sum(axis=0) < flown,
-        "a setting, which seldom changes": 2 * lively.sum(axis=0) < flown,
+        # Whole numbers that flicker all the time are a coarse measurement.
+        "a state, not a measurement": discrete & (10 * moves.sum(axis=0) <= present.sum(axis=0)),
+        NEVER_MOVED: ~moves.any(axis=0),
+        "a setting, constant for most of most flights": 2 * lively.sum(axis=0) <= flown,
         "only counts up or down": 50 * np.minimum(rises, falls).sum(axis=0) < moves.sum(axis=0),
     }
     reasons = np.select([*tests.values()], [*tests], "")

@@ -40,9 +40,7 @@ class Standard:
                 by_recording[part.span.recording].append(table)
                 by_flight[part.span.view.flight].append(part)
         healthy = [np.concatenate(tables) for tables in by_recording.values()]
-        # Copies of one flight are one recording, whatever they are called.
-        scored = {table.tobytes(): table for table in healthy if not np.isnan(table).all()}
-        healthy = list(scored.values())
+        healthy = [table for table in healthy if not np.isnan(table).all()]
         shares = defaultdict(list)
         for spans in by_flight.values():
             for name, share in coverage(spans).items():

@@ -61,7 +61,11 @@ class View:
         self.adaptations: dict[str, str] = {}  # how a channel was made to fit
         self.absent: dict[str, str] = {}  # why a channel or camera cannot be read
         self._matches: dict[str, _Match] = {}
-        offered = [name for name in flight.channels if name.split("/")[0] not in hidden]
+        offered = [
+            name
+            for name, channel in flight.channels.items()
+            if channel.samples and name.split("/")[0] not in hidden
+        ]
         found = match_names((c.name for c in schema.channels), offered, renames)
         for channel in schema.channels:
             self._match(channel, found.get(channel.name))

@@ -12,9 +12,11 @@ _TAG_WORDS = {
     "latitude": "lat latitude",
     "longitude": "lon lng longitude",
     "altitude": "alt altitude msl amsl agl height",
-    "heading": "heading hdg yaw psi course crs cog track trk bearing brg azimuth direction dir dr",
+    "heading": "heading hdg yaw psi course crs cog track trk bearing brg azimuth direction dir",
+    "position": "northing easting ecef",
+    "quaternion": "quat quaternion qw",
     "clock": "time timestamp date utc uptime elapsed tow week dt",
-    "counter": "count counter counts cnt seq sequence index idx samples total",
+    "counter": "count counter cnt seq sequence index idx samples",
     "identifier": "id uid uuid serial instance version",
     "uncertainty": "cov covariance covariances var variance variances eph epv hdop vdop accuracy",
 }
@@ -24,6 +26,10 @@ _PLACES = {"latitude", "longitude", "altitude", "heading"}
 _RELATIVE = {"rate", "rates", "dot", "speed", "vel", "acc", "accel", "err", "error", "errors"}
 _RELATIVE |= {"innov", "innovations", "cross", "stick", "rc", "moment", "trim", "damper"}
 _ROLES = {"commanded", "measured", "command", "cmd", "setpoint", "desired", "actual", "value"}
+_AXES = {"x", "y", "z", "north", "east", "down"}
+# "lat" is as often lateral, as in lat_cyclic or LatAc, so it is a latitude only in this company.
+_WITH_A_FIX = {"lat", "lon", "lng", "gps", "gnss", "ins", "nav", "pos", "position", "deg", "ref"}
+_WITH_A_FIX |= {"home", "current", "present", "aircraft"}
 
 
 @dataclass(frozen=True)
@@ -44,21 +50,26 @@ def matches(name: str, globs: Iterable[str]) -> bool:
 
 def infer_tag(stream: str, name: str, unit: str) -> str | None:
     own, around = _words(name), _words(stream)
+    everything = {*own, *around}
+    if own in (["wnd", "dr"], ["wind", "dr"]):
+        return "heading"
+    if re.fullmatch(r"q(_?[0-3]|(_d)?\[[0-3]\])", name, re.IGNORECASE):
+        return "quaternion"
+    place = {"pos", "position"}
+    if everything & place and set(own) & _AXES and set(own) <= _AXES | place and "/" not in unit:
+        return None if everything & _RELATIVE else "position"
     # In a stream called "yaw", the column called "measured" is a yaw.
     words = around if set(own) <= _ROLES else own
-    for tag in (_TAGS[word] for word in words if word in _TAGS):
+    for word in (word for word in words if word in _TAGS):
+        tag, angular = _TAGS[word], full_turn(unit) is not None
         if tag not in _PLACES:
             return tag
-        angular = full_turn(unit) is not None
         fits_unit = not unit or ("/" not in unit and angular != (tag == "altitude"))
-        # "LatAc" is an acceleration, and a bare "psi" is more often a pressure.
-        if (
-            fits_unit
-            and not {*own, *around} & _RELATIVE
-            and (angular or not {"ac", "psi"} & {*own})
-        ):
+        lateral = word in ("lat", "lon") and not set(words) <= _WITH_A_FIX
+        pressure = word == "psi" and not angular
+        if fits_unit and not (everything & _RELATIVE or lateral or pressure):
             return tag
-    return None
+    return "uncertainty" if "uncertainty" in map(_TAGS.get, around) else None
 
 
 def infer_kind(unit: str, tag: str | None, few_whole_values: bool) -> ChannelKind:

@@ -36,10 +36,9 @@ def usual_peak(measures: Iterable[tuple[fc.Block, fc.Floats]]) -> fc.Floats:
     return np.asarray(np.sqrt(squares.mean(axis=0).filled(np.nan)))
 
 
-def independent_samples(stretches: Iterable[fc.Floats]) -> fc.Floats:
-    """For each column, about how often it took a fresh value. The columns are centred on 0."""
-    means = [fc.trailing_mean(values, 10)[9::10] for values in stretches]
-    size = np.nansum(np.concatenate(means) ** 2, axis=0)
-    change = np.nansum(np.concatenate([np.diff(part, axis=0) for part in means]) ** 2, axis=0)
-    likeness = (1 - change / (2 * size + 1e-12)).clip(0, 1)
-    return np.asarray(sum(map(len, means)) * (1 - likeness) / (1 + likeness))
+def independent_samples(stretches: list[fc.Floats]) -> fc.Floats:
+    """For each column, about how often it took a fresh value: its swings across 0 and back."""
+    values = np.nan_to_num(np.concatenate(stretches))
+    clear = np.abs(values) > np.sqrt((values**2).mean(axis=0)) / 2
+    sides = (np.sign(column[keep]) for column, keep in zip(values.T, clear.T, strict=True))
+    return np.array([(1 + np.count_nonzero(np.diff(side))) / 2 for side in sides])

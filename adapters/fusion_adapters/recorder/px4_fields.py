@@ -14,6 +14,8 @@ _GPS = "sensor_gps|vehicle_gps_position"
 _GLOBAL = "(vehicle|estimator)_global_position(_groundtruth)?"
 _LOCAL = "(vehicle|estimator)_local_position(_groundtruth)?"
 _LOCAL_OR_TARGET = f"{_LOCAL}|vehicle_local_position_setpoint|trajectory_setpoint|home_position"
+_ODOMETRY = "(vehicle|vehicle_visual|estimator)_odometry"
+_COMPASS = Meaning("gauss", "earth_frame")
 
 # Topics (a pattern), fields, meaning. Older firmware logs a GPS fix as scaled integers.
 _INTEGERS = [
@@ -30,10 +32,18 @@ _FLOATS = [
     (f"{_GPS}|{_GLOBAL}|{_LOCAL}", "eph epv alt_ellipsoid terrain_alt", Meaning("m")),
     (f"{_GLOBAL}|{_LOCAL}", "heading yaw", Meaning("rad", "heading")),
     (_GPS, "heading heading_offset heading_accuracy", Meaning("rad")),
-    (_GLOBAL, "vel_n vel_e vel_d", Meaning("m/s")),
-    (_LOCAL_OR_TARGET, "x y z position alt ref_alt dist_bottom", Meaning("m")),
-    (_LOCAL_OR_TARGET, "vx vy vz velocity z_deriv evh evv", Meaning("m/s")),
-    (_LOCAL_OR_TARGET, "ax ay az acc_x acc_y acc_z acceleration", Meaning("m/s^2")),
+    (f"{_GPS}|{_GLOBAL}", "vel_n vel_e vel_n_m_s vel_e_m_s", Meaning("m/s", "earth_frame")),
+    (_GLOBAL, "vel_d", Meaning("m/s")),
+    (f"{_LOCAL_OR_TARGET}|{_ODOMETRY}", "x y z position", Meaning("m", "position")),
+    (_LOCAL_OR_TARGET, "alt ref_alt dist_bottom", Meaning("m", "altitude")),
+    (f"{_LOCAL_OR_TARGET}|{_ODOMETRY}", "vx vy velocity", Meaning("m/s", "earth_frame")),
+    (_LOCAL_OR_TARGET, "vz z_deriv", Meaning("m/s")),
+    (_LOCAL, "evh evv", Meaning("m/s", "uncertainty")),
+    (_LOCAL_OR_TARGET, "ax ay acc_x acc_y acceleration", Meaning("m/s^2", "earth_frame")),
+    (_LOCAL_OR_TARGET, "az acc_z", Meaning("m/s^2")),
+    ("vehicle_attitude|estimator_attitude", "delta_q_reset", Meaning(tag="quaternion")),
+    # Position, heading and their aids, as the filter holds them.
+    ("estimator_(status|states|aid_src_.*)", "states observation", Meaning(tag="position")),
     (_LOCAL_OR_TARGET, "lat lon ref_lat ref_lon", Meaning("deg")),
     (_LOCAL_OR_TARGET, "yaw", Meaning("rad")),
     (f"{_LOCAL_OR_TARGET}|vehicle_attitude", "rollspeed pitchspeed yawspeed", Meaning("rad/s")),
@@ -46,7 +56,7 @@ _FLOATS = [
     ("sensor_accel|vehicle_acceleration", "x y z xyz", Meaning("m/s^2")),
     ("vehicle_imu", "delta_angle", Meaning("rad")),
     ("vehicle_imu", "delta_velocity", Meaning("m/s")),
-    ("sensor_mag", "x y z", Meaning("gauss")),
+    ("sensor_(mag|combined)|vehicle_magnetometer", "x y z magnetometer_ga", _COMPASS),
     ("sensor_(accel|baro|gyro|mag)|battery_status", "temperature", Meaning("degC")),
     ("battery_status", "current_a", Meaning("A", invalid=(-1.0,))),
     ("battery_status", "discharged_mah", Meaning("mAh", invalid=(-1.0,))),
@@ -55,7 +65,11 @@ _FLOATS = [
     ("esc_status", "esc_current", Meaning("A")),
     ("esc_status", "esc_temperature", Meaning("degC")),
     ("distance_sensor", "current_distance min_distance max_distance", Meaning("m")),
-    ("wind|wind_estimate|airspeed_wind", "windspeed_north windspeed_east", Meaning("m/s")),
+    (
+        "wind|wind_estimate|airspeed_wind",
+        "windspeed_north windspeed_east",
+        Meaning("m/s", "earth_frame"),
+    ),
 ]
 _SUFFIXES = {
     "m": ("_m", "_meter"),

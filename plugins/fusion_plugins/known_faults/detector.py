@@ -21,6 +21,7 @@ class KnownFaults(fc.Detector):
     """Flags and names what looks like a fault that was labelled in the baseline."""
 
     name = "known_faults"
+    caution = -1.0  # a fault that has happened is likelier than one that has not
     needs = fc.Needs(signals=True, derivers=("departures",))
     history_steps = MEMORY + 50
 
@@ -68,4 +69,4 @@ def _features(block: fc.Block) -> fc.Floats:
     usual = usual_so_far(shaking, block)
     shifts = [departures.tagged(tag).values for tag in ("quick_shift", "short_shift")]
     changes = [*shifts, level, trend, (shaking - usual) / (shaking + usual + 1e-9)]
-    return np.nan_to_num(np.hstack(changes))
+    return np.asarray(np.nan_to_num(np.hstack(changes)))

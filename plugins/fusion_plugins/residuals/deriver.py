@@ -14,7 +14,7 @@ _FOLDS = 5
 _LAG = 5  # steps
 _MOST_TERMS = 640  # in all; wide logs get fewer for each channel
 _ROWS_PER_TERM = 5
-_TRUSTED = 4  # independent samples
+_TRUSTED = 3  # independent samples
 
 
 class Residuals(fc.Deriver):
@@ -50,8 +50,8 @@ class Residuals(fc.Deriver):
             moments = self._moments(blocks)
             self.precision_ = precision(np.sum(moments, axis=0), 0.01)
         # Two channels that each drifted once look related, so such channels get little say.
-        samples = independent_samples(self._standard(block)[block.lead :] for block in blocks)
-        self.matrix_, self._held_out = fit_by_fold(moments, (_TRUSTED / (samples + 0.1)) ** 4)
+        samples = independent_samples([self._standard(block)[block.lead :] for block in blocks])
+        self.matrix_, self._held_out = fit_by_fold(moments, (_TRUSTED / samples) ** 4)
         residuals = np.concatenate([self._residuals(block)[block.lead :] for block in blocks])
         self.scale_ = np.sqrt(np.ma.masked_invalid(residuals**2).mean(axis=0).filled(1)).clip(0.01)
 

@@ -46,8 +46,8 @@ def filled(terms: Floats, inverse: Floats) -> Floats:
         patterns.setdefault(missing[row].tobytes(), []).append(int(row))
     for rows in patterns.values():
         gaps = np.flatnonzero(missing[rows[0]])
-        implied = np.linalg.solve(inverse[np.ix_(gaps, gaps)], -inverse[gaps] @ known[rows].T)
-        known[np.ix_(rows, gaps)] = implied.T
+        implied = np.linalg.solve(inverse[gaps][:, gaps], -inverse[gaps] @ known[rows].T)
+        known[np.array(rows)[:, None], gaps] = implied.T
     return known
 
 
