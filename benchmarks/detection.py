@@ -4,6 +4,7 @@ python benchmarks/detection.py DATA [alfa] [peers] [range] [ngafid] [skab]
 """
 
 import csv
+import shutil
 import sys
 import tempfile
 from collections import Counter
@@ -18,6 +19,15 @@ FOLDS = 5
 # What a mechanic would want to hear about, in °F, psi, gal/h and rpm.
 FAULT_SIZES = {"EGT": 100, "CHT": 40, "OilT": 25, "OilP": 12, "FFlow": 2, "RPM": 150}
 FAULT_SECONDS = 600
+
+
+def with_true_clocks(folder, scratch):
+    """A copy of the flights in which flight.toml declares each source's start."""
+    copy = shutil.copytree(folder, scratch / folder.name, copy_function=shutil.copyfile)
+    for flight, source, start in pl.read_csv(folder / "clocks.csv").rows():
+        manifest, table = copy / "flights" / flight / "flight.toml", f"[sources.{source}]\n"
+        manifest.write_text(manifest.read_text().replace(table, f"{table}start = {start}\n"))
+    return copy
 
 
 def labelled_flights(folder):
@@ -165,7 +175,7 @@ if __name__ == "__main__":
         benchmarks = {
             "alfa": lambda: cross_validate(Path(data, "alfa")),
             "peers": lambda: peers(Path(data, "alfa")),
-            "range": lambda: cross_validate(Path(data, "range")),
+            "range": lambda: cross_validate(with_true_clocks(Path(data, "range"), Path(temporary))),
             "ngafid": lambda: ngafid(Path(data, "ngafid"), Path(temporary)),
             "skab": lambda: skab(Path(data, "skab"), Path(temporary)),
         }

@@ -4,17 +4,24 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..plugin.block import Floats
 
-# With few recordings their spread is a poor guide, so an imaginary one steadies it.
-_PRIOR_RECORDINGS = 1
-_PRIOR_PEAK_SPREAD = 0.1
-_PRIOR_BOUND_SPREAD = 0.7
+
+class _Prior(NamedTuple):
+    """With few recordings their spread is a poor guide, so some imaginary ones steady it."""
+
+    spread: float
+    recordings: int
+
+
+# Firm for each detector, where it only balances them; weak for the bound, which sets the rate.
+_DETECTOR_PRIOR, _BOUND_PRIOR = _Prior(0.2, 6), _Prior(0.7, 2)
 _FEWEST_TO_REIN_IN = 5
 
 
@@ -24,8 +31,8 @@ class Calibration:
 
     centre: float
     scale: float
-    peak: float
-    peak_spread: float
+    peak: float = 0.0
+    peak_spread: float = 1.0
 
     @staticmethod
     def fitted(recordings: Sequence[Floats], caution: float = 0.0) -> Calibration | None:
@@ -35,10 +42,20 @@ class Calibration:
             return None
         pooled = np.concatenate(known)
         centre = np.median(pooled)
-        peaks = np.array([scores.max() for scores in known]) - centre
-        scale = float(max(np.median(peaks), 0) or pooled.std() or 1.0)
-        peak, spread = _location(np.arcsinh(peaks / scale), _PRIOR_PEAK_SPREAD)
-        return Calibration(float(centre), scale, peak + caution * spread, spread)
+        peaks = np.array([scores.max() for scores in known])
+        scale = max(np.median(peaks) - centre, 0) or pooled.std() or 1.0
+        return Calibration(float(centre), float(scale))._peaking_at(peaks, caution)
+
+    def without(self, peaks: Floats, index: int, caution: float) -> Calibration:
+        """The calibration if one of the recordings with these top scores had not been seen."""
+        others = np.delete(peaks, index)
+        if not len(others := others[~np.isnan(others)]):
+            return self
+        return self._peaking_at(others, caution)
+
+    def _peaking_at(self, peaks: Floats, caution: float) -> Calibration:
+        peak, spread = _location(np.arcsinh((peaks - self.centre) / self.scale), _DETECTOR_PRIOR)
+        return replace(self, peak=peak + caution * spread, peak_spread=spread)
 
     def surprise(self, scores: Floats) -> Floats:
         # Logarithmic far out, where healthy scores have a long tail, and so never level.
@@ -67,8 +84,8 @@ def upper_bound(values: ArrayLike, rate: float) -> float:
         return float(ordered[_rank(count, rate) - 1])
     from scipy.special import stdtrit
 
-    mean, spread = _location(ordered, _PRIOR_BOUND_SPREAD)
-    margin = stdtrit(count - 1 + _PRIOR_RECORDINGS, 1 - rate) * math.sqrt(1 + 1 / count)
+    mean, spread = _location(ordered, _BOUND_PRIOR)
+    margin = stdtrit(count - 1 + _BOUND_PRIOR.recordings, 1 - rate) * math.sqrt(1 + 1 / count)
     return max(float(mean + margin * spread), float(ordered[max(0, count - 2)]))
 
 
@@ -76,7 +93,7 @@ def _rank(count: int, rate: float) -> int:
     return max(1, math.ceil((count + 1) * (1 - rate) - 1e-9))
 
 
-def _location(values: Floats, prior: float) -> tuple[float, float]:
+def _location(values: Floats, prior: _Prior) -> tuple[float, float]:
     """Mean and spread, with the top value reined in: one incident that nobody labelled would
     otherwise blind the model to every fault that is smaller."""
     *rest, top = np.sort(values)
@@ -85,6 +102,6 @@ def _location(values: Floats, prior: float) -> tuple[float, float]:
     return float(np.mean([*rest, top])), _spread([*rest, top], prior)
 
 
-def _spread(values: Sequence[float], prior: float) -> float:
-    squares = np.var(values) * len(values) + _PRIOR_RECORDINGS * prior**2
-    return math.sqrt(squares / (len(values) - 1 + _PRIOR_RECORDINGS))
+def _spread(values: Sequence[float], prior: _Prior) -> float:
+    squares = np.var(values) * len(values) + prior.recordings * prior.spread**2
+    return math.sqrt(squares / (len(values) - 1 + prior.recordings))

@@ -15,7 +15,7 @@ from .calibration import Calibration, as_evidence, upper_bound
 from .learning import learn_weights
 from .network import ANOMALOUS, FORMS, FuzzyNetwork, Network
 
-_CONTENDERS = 64  # steps of each recording, by each measure, that may hold its fused peak
+_CONTENDERS = 16  # steps of each recording, by each measure, that may hold its fused peak
 
 
 class Witness(NamedTuple):
@@ -56,11 +56,12 @@ class DecisionLayer:
         healthy = [table[:, usable] for table in healthy if not np.isnan(table).all()]
         if not healthy:
             return layer
-        layer = layer._with_thresholds(healthy, rates)
+        unseen = layer._as_if_unseen(healthy, [d.caution for d in compress(detectors, usable)])
+        layer = layer._with_thresholds(unseen, rates)
         if faulty and prior.learn and isinstance(network, FuzzyNetwork):
             evidence = [layer.evidence(table[:, usable]) for table in faulty]
             network = learn_weights(network, [layer.evidence(t) for t in healthy], evidence)
-            layer = replace(layer, network=network)._with_thresholds(healthy, rates)
+            layer = replace(layer, network=network)._with_thresholds(unseen, rates)
         return layer
 
     @property
@@ -84,9 +85,21 @@ class DecisionLayer:
             surprise[:, column] = calibration.surprise(scores[:, column])
         return surprise
 
-    def _with_thresholds(self, healthy: Sequence[Floats], rates: FalseAlarms) -> DecisionLayer:
+    def _as_if_unseen(self, healthy: Sequence[Floats], cautions: Sequence[float]) -> list[Floats]:
+        """Each recording's surprise, on a scale that the others set, as a new flight's will be."""
+        peaks = np.array([np.fmax.reduce(table, axis=0) for table in healthy]).T
+        parts = list(zip(self.calibrations, peaks, cautions, strict=True))
+        return [
+            replace(
+                self,
+                calibrations=tuple(c.without(tops, index, caution) for c, tops, caution in parts),
+            )._surprise(table)
+            for index, table in enumerate(healthy)
+        ]
+
+    def _with_thresholds(self, surprises: Sequence[Floats], rates: FalseAlarms) -> DecisionLayer:
         """Set from the fused score, so that adding a detector adds no false alarms."""
-        moments = np.stack([self._contenders(self._surprise(table)) for table in healthy])
+        moments = np.stack([self._contenders(surprise) for surprise in surprises])
 
         def peaks(shifts: Floats) -> Floats:
             evidence = as_evidence(moments - shifts[:, None, None])
@@ -95,7 +108,7 @@ class DecisionLayer:
 
         # The shift at which each recording would only just stay below `anomalous`.
         low, high = np.full(len(moments), -1e3), np.full(len(moments), 1e3)
-        for _ in range(40):
+        for _ in range(32):
             middle = (low + high) / 2
             alarms = peaks(middle) >= ANOMALOUS
             low, high = np.where(alarms, middle, low), np.where(alarms, high, middle)

@@ -1,6 +1,7 @@
 """Fitting a model on baseline flights."""
 
 import logging
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
@@ -64,12 +65,12 @@ def fit(
 
 def _repeat_warnings(flights: list[Flight]) -> None:
     """A model has no report to show them in."""
-    affected = defaultdict(list)
+    alike = defaultdict(list)
     for flight in flights:
         for warning in flight.contents.warnings:
-            affected[warning].append(flight.name)
-    for warning, (first, *others) in affected.items():
-        log.warning("%s%s: %s", first, f" and {len(others)} more" if others else "", warning)
+            alike[re.sub(r"[\d.,]+", "", warning)].append((flight.name, warning))
+    for (name, warning), *others in alike.values():
+        log.warning("%s%s: %s", name, f" and {len(others)} more" if others else "", warning)
 
 
 def _warn_about_labels(flights: list[Flight], labels: Labels) -> None:

@@ -53,6 +53,9 @@ def weak_baseline(view: View, standard: Standard) -> Iterator[Omission]:
     """Why a model's silence about this flight would mean little."""
     if view.flight.fingerprint in standard.flights.values():
         yield Omission("this flight", "it is itself in the model's baseline", True)
+    if view.flight.duration < standard.shortest_flight / 2:
+        lengths = f"{view.flight.duration:.1f} s against at least {standard.shortest_flight:.1f} s"
+        yield Omission("this flight", f"it is far shorter than the baseline's, {lengths}", True)
     if standard.recordings < _FEWEST_RECORDINGS:
         yield Omission(
             "this flight",

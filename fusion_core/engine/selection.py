@@ -14,6 +14,7 @@ from ..errors import InputError, suggest
 from ..flight.flight import Flight
 from ..flight.meaning import Channel, matches
 from ..plugin.block import NOMINAL, Floats
+from ..store.contents import StoredChannel
 from .matching import match_names
 from .sample import thinned
 from .view import Inputs, Schema, Span, View
@@ -37,7 +38,7 @@ _RADAR = "a radar track, which says where an aircraft is and not how it is"
 
 def common_schema(flights: Sequence[Flight], config: Config) -> Schema:
     """The channels and cameras that at least half of the flights have."""
-    sightings: dict[str, list[Channel]] = defaultdict(list)
+    sightings: dict[str, list[StoredChannel]] = defaultdict(list)
     cameras: Counter[str] = Counter()
     renames, radars = config.channels.rename, set()
     for flight in sorted(flights, key=lambda flight: (-len(flight.channels), flight.name)):
@@ -61,6 +62,7 @@ def common_schema(flights: Sequence[Flight], config: Config) -> Schema:
         rate=config.rate or median_high(flight.contents.rate for flight in flights),
         channels=tuple(_typical(name, seen) for name, seen in sorted(common.items())),
         cameras=tuple(sorted(n for n, count in cameras.items() if 2 * count >= len(flights))),
+        periods={name: median_high(c.period for c in seen) for name, seen in common.items()},
         left_out={
             name: "in fewer than half of the flights" for name in aboard if name not in common
         }
@@ -87,7 +89,7 @@ def choose_signals(schema: Schema, spans: Iterable[Span], config: Config) -> Sch
     return replace(schema, signals=tuple(signals), left_out=dict(sorted(left_out.items())))
 
 
-def _typical(name: str, seen: list[Channel]) -> Channel:
+def _typical(name: str, seen: Sequence[Channel]) -> Channel:
     unit = Counter(channel.unit for channel in seen).most_common(1)[0][0]
     # A measurement that rests on whole numbers for one flight passes for a state there.
     first = min((c for c in seen if c.unit == unit), key=lambda c: c.kind in ("discrete", "text"))

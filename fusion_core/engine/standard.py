@@ -23,6 +23,7 @@ class Standard:
     flights: dict[str, str]  # each baseline flight's fingerprint
     recordings: int  # that the thresholds rest on
     healthy_seconds: float  # in a typical one
+    shortest_flight: float  # seconds
     coverage: dict[str, float]  # the least that is usual, by detector, channel and camera
 
     @staticmethod
@@ -59,6 +60,7 @@ class Standard:
             parts
             * median([len(table) for table in healthy] or [0])
             / held_out[0].chain.schema.rate,
+            min(flight.duration for flight in flights),
             {name: float(np.quantile(seen, 0.2, method="lower")) for name, seen in shares.items()},
         )
 

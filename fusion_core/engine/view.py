@@ -18,6 +18,9 @@ from ..store.contents import StoredChannel
 from ..store.resample import grid, latest, max_age
 from .matching import match_names
 
+# Against the baseline's time between samples: what is no real difference, and what is too much.
+_JITTER, _TOO_SLOW = 1.5, 12
+
 
 @dataclass(frozen=True)
 class Schema:
@@ -26,6 +29,7 @@ class Schema:
     rate: float
     channels: tuple[Channel, ...]
     cameras: tuple[str, ...]
+    periods: dict[str, float]  # each channel's usual seconds between samples
     signals: tuple[str, ...] = ()  # the channels that are signs of health
     left_out: dict[str, str] = field(default_factory=dict)  # why each of the others is not
 
@@ -44,6 +48,7 @@ class _Match:
     channel: StoredChannel
     scale: float
     offset: float
+    slowness: float
 
 
 class View:
@@ -86,9 +91,11 @@ class View:
         rate = self.schema.rate
         time = grid(steps, rate)
         values, spread = np.full((2, len(time), len(inputs.channels)), np.nan)
+        slowness = np.ones(len(inputs.channels))
         columns = [i for i, channel in enumerate(inputs.channels) if channel.name in self._matches]
         if matches := [self._matches[inputs.channels[i].name] for i in columns]:
-            scale, offset = np.array([(match.scale, match.offset) for match in matches]).T
+            factors = [(match.scale, match.offset, match.slowness) for match in matches]
+            scale, offset, slowness[columns] = np.array(factors).T
             stored = self.flight.reader.aligned([match.channel for match in matches], steps, rate)
             values[:, columns] = stored[0].T * scale + offset
             spread[:, columns] = stored[1].T * np.abs(scale)
@@ -98,6 +105,7 @@ class View:
             channels=inputs.channels,
             values=values,
             spread=spread,
+            slowness=slowness,
             cameras={name: self._camera(name, time) for name in inputs.cameras},
             native={channel.name: self._native(channel.name, time) for channel in inputs.native},
         )
@@ -117,9 +125,18 @@ class View:
             changes.append(f"converted from {own.unit} to {wanted.unit}")
         elif bool(own.unit) != bool(wanted.unit):
             changes.append(f"taken to be in {own.unit or wanted.unit} here and in the baseline")
+        slowness = own.period / max(self.schema.periods[wanted.name], 1 / self.schema.rate)
+        slower = f"sampled {slowness:.2g} times more slowly than in the baseline"
+        if slowness > _TOO_SLOW:
+            self.absent[wanted.name] = f"it is {slower}"
+            return
+        if slowness > _JITTER:
+            changes.append(f"{slower}, so judged less strictly")
         if changes:
             self.adaptations[wanted.name] = ", ".join(changes)
-        self._matches[wanted.name] = _Match(own, scale, offset)
+        self._matches[wanted.name] = _Match(
+            own, scale, offset, slowness if slowness > _JITTER else 1
+        )
 
     def _camera(self, name: str, time: Floats) -> Camera:
         source = self.flight.sources.get(self.cameras.get(name, ""))

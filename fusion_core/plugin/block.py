@@ -58,6 +58,8 @@ class Block:
     channels: Sequence[Channel] = ()
     values: Floats = field(default_factory=lambda: np.empty((0, 0)))  # (time, channel)
     spread: Floats = field(default_factory=lambda: np.empty((0, 0)))  # within a step: vibration
+    # For each channel, how many times more slowly it is sampled than in the baseline.
+    slowness: Floats = field(default_factory=lambda: np.empty(0))
     derived: Mapping[str, Derived] = field(default_factory=dict)  # by deriver
     cameras: Mapping[str, Camera] = field(default_factory=dict)  # by source
     native: Mapping[str, tuple[Floats, NDArray[Any]]] = field(default_factory=dict)

@@ -1,9 +1,11 @@
 """What is usual: for a channel earlier in the same flight, and for a measure across a baseline."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 
 import fusion_core as fc
 
@@ -21,9 +23,20 @@ def usual_so_far(values: fc.Floats, block: fc.Block) -> fc.Floats:
     means = fc.trailing_mean(values, _STRIDE)[renewals]
     padded = np.vstack([np.full((_SAMPLES, values.shape[1]), np.nan), means]).T.copy()
     windows = np.sort(sliding_window_view(padded, _SAMPLES, axis=1))
-    known = np.count_nonzero(~np.isnan(windows), axis=2, keepdims=True)
-    middle = np.take_along_axis(windows, np.dstack([np.maximum(known - 1, 0), known]) // 2, 2)
-    return np.asarray(middle.mean(axis=2).T[np.cumsum(renewals)])
+
+    def count(which: NDArray[np.bool_]) -> NDArray[np.intp]:
+        return np.asarray(np.count_nonzero(which, axis=2, keepdims=True))
+
+    def ranked(rank: NDArray[Any]) -> fc.Floats:
+        beside = np.dstack([np.floor(rank), np.ceil(rank)]).astype(int).clip(0)
+        return np.asarray(np.take_along_axis(windows, beside, 2).mean(axis=2, keepdims=True))
+
+    last = count(~np.isnan(windows)) - 1
+    low, middle, high = (ranked(last * share) for share in (0.25, 0.5, 0.75))
+    # A past fault pulls even a median its way, so take it again without the far samples.
+    fence = 8 * np.minimum(middle - low, high - middle) + 1e-9 * (1 + np.abs(middle))
+    middle = ranked((last + count(windows < middle - fence) - count(windows > middle + fence)) / 2)
+    return np.asarray(middle[:, :, 0].T[np.cumsum(renewals)])
 
 
 def usual_peak(measures: Iterable[tuple[fc.Block, fc.Floats]]) -> fc.Floats:

@@ -20,7 +20,9 @@ class Texture(fc.Detector):
 
     def fit(self, baseline: fc.Baseline) -> None:
         blocks = list(baseline)
-        peaks = usual_peak((block, _measures(block)) for block in blocks).reshape(4, -1)
+        values = np.concatenate([block.values for block in blocks])
+        self.lowest_, self.highest_ = np.fmin.reduce(values), np.fmax.reduce(values)
+        peaks = usual_peak((block, self._measures(block)) for block in blocks).reshape(4, -1)
         hold, jump, zigzag, vibration = peaks
         # Set points jump by any amount, and a channel that was very clean is not held to that.
         scale = np.hstack(
@@ -29,20 +31,22 @@ class Texture(fc.Detector):
         self.scale_ = np.where(scale > 0, scale, np.nan)
 
     def score(self, block: fc.Block) -> fc.Scores:
-        ratios = (_measures(block) / self.scale_).reshape(len(block.time), 4, -1)
-        return fc.Scores.per_channel(block, np.fmax.reduce(ratios, axis=1))
+        ratios = (self._measures(block) / self.scale_).reshape(len(block.time), 4, -1)
+        # Sampled more slowly, any channel holds for longer and then jumps further.
+        return fc.Scores.per_channel(block, np.fmax.reduce(ratios, axis=1) / block.slowness)
 
-
-def _measures(block: fc.Block) -> fc.Floats:
-    """Side by side: steps unchanged, the last jump, recent zigzag, and recent vibration."""
-    change = np.diff(block.values, axis=0, prepend=np.nan).clip(-1e15, 1e15)
-    before = np.vstack([np.full_like(change[:1], np.nan), change[:-1]])
-    rows = np.arange(len(change))[:, None]
-    held = rows - np.maximum.accumulate(np.where(change == 0, 0, rows))
-    held = np.where(np.isnan(block.values), np.nan, held.clip(max=_LONGEST_HOLD))
-    # Noise turns back on itself at once, which even a brisk manoeuvre does not.
-    zigzag = np.minimum(np.abs(change), np.abs(before)) * (change * before < 0)
-    lasting = fc.sustained(np.hstack([zigzag, block.spread]), _WINDOW)
-    # Recorders start up with stale values, so a jump counts only after a run of samples.
-    settled = fc.sustained(change * 0 + 1, _SETTLING) > 0.99
-    return np.hstack([held, np.abs(change) * settled, lasting])
+    def _measures(self, block: fc.Block) -> fc.Floats:
+        """Side by side: steps unchanged, the last jump, recent zigzag, and recent vibration."""
+        change = np.diff(block.values, axis=0, prepend=np.nan).clip(-1e15, 1e15)
+        before = np.vstack([np.full_like(change[:1], np.nan), change[:-1]])
+        rows = np.arange(len(change))[:, None]
+        held = rows - np.maximum.accumulate(np.where(change == 0, 0, rows))
+        held = np.where(np.isnan(block.values), np.nan, held.clip(max=_LONGEST_HOLD))
+        # A sensor that rests at the end of its range, such as a full tank's, is not frozen.
+        held *= (self.lowest_ < block.values) & (block.values < self.highest_)
+        # Noise turns back on itself at once, which even a brisk manoeuvre does not.
+        zigzag = np.minimum(np.abs(change), np.abs(before)) * (change * before < 0)
+        lasting = fc.sustained(np.hstack([zigzag, block.spread]), _WINDOW)
+        # Recorders start up with stale values, so a jump counts only after a run of samples.
+        settled = fc.sustained(change * 0 + 1, _SETTLING) > 0.99
+        return np.hstack([held, np.abs(change) * settled, lasting])

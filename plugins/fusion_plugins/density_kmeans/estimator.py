@@ -49,7 +49,9 @@ class DensityKMeans(OutlierMixin, BaseEstimator):  # type: ignore[misc]
         for name, value in self.get_params().items():
             if value is not None:
                 check_scalar(value, name, Integral, min_val=2 if name == "max_samples" else 1)
-        points = validate_data(self, X, dtype=np.float64, ensure_min_samples=self.n_clusters or 2)
+        points = validate_data(
+            self, X, dtype=np.float64, ensure_min_samples=max(2, self.n_clusters or 0)
+        )
         sample = points[even_sample(len(points), self.max_samples)]
         self.clustering_, iterations = cluster(
             sample, self.n_clusters, self.n_neighbors, self.delta

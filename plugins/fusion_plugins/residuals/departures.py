@@ -41,13 +41,19 @@ class Departures(fc.Deriver):
         # Early in a flight, or after a long gap, little is known of what is usual for it.
         known = fc.sustained(residuals * 0 + 1, _LONG)
         quick, short, long = (known * np.nan_to_num(mean - usual) for mean in means)
-        offset = _while(known * means[2], means[0])
-        return np.hstack([quick, _while(short, quick), _while(long, quick), offset])
+        short = _while(short, quick)
+        offset = _while(known * means[2], _while(known * means[1], known * means[0]))
+        looseness = block.derived["residuals"].tagged("looseness").values
+        looseness = np.maximum(looseness, fc.sustained(looseness, _LONG))
+        measures = quick, short, _while(long, short), offset
+        return np.hstack([measure / np.sqrt(looseness) for measure in measures])
 
 
 def _while(slow: fc.Floats, fast: fc.Floats) -> fc.Floats:
-    """The slow average as far as the fast one still agrees, so that it ends when its cause does."""
-    return np.asarray(np.clip(fast, np.minimum(slow, 0), np.maximum(slow, 0)))
+    """The slow average while the fast one still agrees, so that it ends when its cause does."""
+    agreement = np.clip(fast * slow / (slow**2 + 1e-12), 0, 1)
+    # Squared, or mere noise of the right sign would keep a large old average alive.
+    return np.asarray(slow * agreement**2)
 
 
 def _doubt(blocks: list[fc.Block]) -> fc.Floats:

@@ -14,14 +14,16 @@ _FOLDS = 5
 _LAG = 5  # steps
 _MOST_TERMS = 640  # in all; wide logs get fewer for each channel
 _ROWS_PER_TERM = 5
+_MISSING = 300  # a missing predictor counts as one sampled this many times too slowly
 _TRUSTED = 3  # independent samples
 
 
 class Residuals(fc.Deriver):
     """What each channel should read, given all the others, and how far it is from that.
 
-    Gives each channel twice: tagged `expected`, in its own unit, and tagged `residual`, in
-    standard deviations over the baseline.
+    Gives each channel three times: tagged `expected`, in its own unit; tagged `residual`, in
+    standard deviations over the baseline; and tagged `looseness`, the factor by which the
+    residual's variance is swollen because it or its predictors are missing or sampled slowly.
     """
 
     name = "residuals"
@@ -57,10 +59,18 @@ class Residuals(fc.Deriver):
 
     def derive(self, block: fc.Block) -> fc.Derived:
         residuals = self._residuals(block)
-        channels = [replace(channel, unit="", tag="residual") for channel in block.channels]
+        coarseness = np.where(np.isnan(block.values), _MISSING, block.slowness)
+        looseness = np.maximum(coarseness @ self._reliance(), block.slowness)
+        tags = ("residual", "looseness")
+        channels = [replace(c, unit="", tag=tag) for tag in tags for c in block.channels]
         channels += [replace(channel, tag="expected") for channel in block.channels]
         expected = self.mean_ + (self._standard(block) - residuals) * self.deviation_
-        return fc.Derived(channels, np.hstack([residuals / self.scale_, expected]))
+        return fc.Derived(channels, np.hstack([residuals / self.scale_, looseness, expected]))
+
+    def _reliance(self) -> fc.Floats:
+        """(predictor, channel): each channel's share in a residual, the residual's own included."""
+        weights = (self.matrix_[:-1] ** 2).reshape(self.terms_, *[len(self.mean_)] * 2).sum(axis=0)
+        return np.asarray(weights / weights.sum(axis=0))
 
     def _standard(self, block: fc.Block) -> fc.Floats:
         return np.asarray(((block.values - self.mean_) / self.deviation_).clip(-1e3, 1e3))

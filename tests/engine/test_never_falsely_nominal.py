@@ -1,0 +1,119 @@
+import numpy as np
+import pytest
+
+import fusion_core as fc
+from campaigns import cruise, flight, registry
+from sorties import write_radar, write_sortie, write_table
+
+SEED = 101
+
+
+def doubts(result):
+    assert result.verdict != "nominal"
+    return " ".join(f"{o.what}: {o.why}" for o in result.not_judged if o.decisive)
+
+
+def test_the_flight_that_these_tests_spoil_is_nominal(model, tmp_path):
+    assert fc.run(flight(tmp_path, "a", cruise(SEED)), model).verdict == "nominal"
+
+
+@pytest.mark.parametrize("rows", [slice(None), slice(400, None)], ids=["throughout", "from 40 s"])
+def test_a_channel_without_samples_is_inconclusive_and_raises_no_alarm(model, tmp_path, rows):
+    table = cruise(SEED)
+    table["throttle (%)"][rows] = np.nan
+    result = fc.run(flight(tmp_path, "a", table), model)
+    assert result.verdict == "inconclusive"
+    assert "recorder/data/throttle" in doubts(result)
+
+
+def test_a_long_gap_is_named(model, tmp_path):
+    table = {name: np.delete(values, range(200, 400)) for name, values in cruise(SEED).items()}
+    assert "20.3 to 40.0 s" in doubts(fc.run(flight(tmp_path, "a", table), model))
+
+
+def test_another_aircraft_is_not_judged(model, tmp_path):
+    other = {"time": np.arange(600) / 10, "rotor (rpm)": cruise(SEED)["rpm (rpm)"]}
+    result = fc.run(flight(tmp_path, "a", other), model)
+    assert "no detector had anything to judge" in doubts(result)
+    assert result.score is None
+    assert "inconclusive" in result.save(tmp_path / "out").read_text()
+
+
+def test_a_unit_that_cannot_be_converted_is_not_guessed(model, tmp_path):
+    table = cruise(SEED)
+    table["oil (V)"] = table.pop("oil (psi)")
+    assert "V cannot be converted to psi" in doubts(fc.run(flight(tmp_path, "a", table), model))
+
+
+def test_a_baseline_flight_cannot_vouch_for_itself_under_any_name(model, tmp_path):
+    assert "itself in the model's baseline" in doubts(
+        fc.run(flight(tmp_path, "b", cruise(3)), model)
+    )
+
+
+@pytest.mark.parametrize("count", [1, 2, 4])
+def test_a_small_baseline_says_so(baseline, tmp_path, count):
+    result = fc.run(flight(tmp_path, "a", cruise(SEED)), fc.fit(baseline[:count]))
+    assert f"the model has {count}" in doubts(result)
+    assert result.to_dict()["false_alarms"]["supported"] == 2 / (count + 1)
+
+
+def test_copies_and_flights_of_one_recording_count_once(baseline, tmp_path):
+    copies = [flight(tmp_path, f"copy-{n}", cruise(0)) for n in range(3)]
+    labels = [fc.Label(f.name, 0, 60, "nominal", "monday") for f in baseline[1:4]]
+    assert fc.fit([*baseline[:5], *copies], labels).standard.recordings == 3
+
+
+def test_a_measurement_that_never_moved_in_the_baseline_is_noticed_when_it_does(tmp_path):
+    def with_hydraulics(seed, pressure):
+        return flight(tmp_path, f"{seed}", cruise(seed) | {"hydraulic (psi)": pressure})
+
+    model = fc.fit(with_hydraulics(seed, np.full(600, 3000.0 + seed)) for seed in range(10))
+    assert fc.run(with_hydraulics(SEED, np.full(600, 2950.0)), model).verdict == "nominal"
+    assert "hydraulic" in doubts(fc.run(with_hydraulics(SEED, np.linspace(3000, 0, 600)), model))
+
+
+def test_a_detector_that_crashes_is_named_and_the_others_carry_on(baseline, tmp_path):
+    class Fragile(fc.Detector):
+        name = "fragile"
+
+        def score(self, block):
+            if not block.recording:
+                raise RuntimeError("out of cheese")
+            return fc.Scores(np.zeros(len(block.time)))
+
+    model = fc.fit(baseline, registry=registry(detectors=[Fragile]))
+    result = fc.run(flight(tmp_path, "a", cruise(SEED)), model)
+    assert "fragile: it failed (RuntimeError: out of cheese)" in doubts(result)
+    assert np.isfinite(result.evidence["density_kmeans"]).all()
+
+
+def test_a_missing_camera_is_named(tmp_path):
+    sorties = [write_sortie(tmp_path / f"{seed}", seed, seconds=20) for seed in range(3)]
+    model = fc.fit(sorties[:2], config={"detectors": {"cnn": {"steps": 10}}})
+    result = fc.run(sorties[2] / "recorder.csv", model)
+    assert "tail: this flight does not have that camera" in doubts(result)
+    assert np.isnan(result.evidence["cnn"]).all()
+
+
+@pytest.mark.parametrize("rows", [1, 3, 30])
+def test_a_flight_too_short_to_judge_is_inconclusive(model, tmp_path, rows):
+    short = flight(tmp_path, "a", {name: values[:rows] for name, values in cruise(SEED).items()})
+    for result in (fc.run(short), fc.run(short, model)):
+        assert result.verdict == "inconclusive"
+        assert result.save(tmp_path / "out").exists()
+
+
+def test_a_radar_track_alone_is_inconclusive_and_cannot_be_a_baseline(tmp_path):
+    radar = write_radar(tmp_path / "radar.csv", np.arange(100.0))
+    assert "no detector had anything" in doubts(fc.run(radar))
+    with pytest.raises(fc.InputError, match="no detector can be fitted"):
+        fc.fit(radar)
+
+
+def test_wild_values_are_anomalous_and_break_nothing(model, tmp_path):
+    table = cruise(SEED)
+    table["egt (degC)"][300:320] = 1e300
+    result = fc.run(write_table(tmp_path / "a.csv", table), model)
+    assert (result.verdict, result.events[0].channels[0].name) == ("anomalous", "recorder/data/egt")
+    assert "NaN" not in (result.save(tmp_path / "out").parent / "verdict.json").read_text()
