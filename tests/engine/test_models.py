@@ -1,11 +1,14 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import fusion_core as fc
+from fusion_core.config import load_config
+from fusion_core.engine.recipe import recipe
 from campaigns import biased, cruise, flight
 from sorties import write_sortie
 
@@ -123,3 +126,11 @@ def test_without_a_model_several_flights_are_held_against_each_other(baseline, t
     assert outcomes.pop("odd").verdict == "anomalous"
     assert "nominal" not in {result.verdict for result in outcomes.values()}
     assert all(name not in result.standard.flights for name, result in outcomes.items())
+
+
+def test_the_manuals_configuration_is_valid_and_shows_the_defaults(tmp_path):
+    manual = (Path(__file__).parents[2] / "docs/configuration.md").read_text()
+    (tmp_path / "fusion.toml").write_text(manual.split("```toml")[1].split("```")[0])
+    shown, default = load_config(tmp_path / "fusion.toml"), load_config(None)
+    assert recipe(shown, fc.Registry()) == recipe(default, fc.Registry())
+    assert (shown.false_alarms, shown.decision) == (default.false_alarms, default.decision)
