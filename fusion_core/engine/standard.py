@@ -52,14 +52,13 @@ class Standard:
         rates = FalseAlarms(
             **{level: 1 - (1 - p) ** (1 / parts) for level, p in config.false_alarms}
         )
+        steps = parts * median([len(table) for table in healthy] or [0])
         return Standard(
             DecisionLayer.fitted(detectors, healthy, faulty, config.decision, rates),
             config.false_alarms,
             {flight.name: flight.fingerprint for flight in flights},
             1 if lone else len(healthy),
-            parts
-            * median([len(table) for table in healthy] or [0])
-            / held_out[0].chain.schema.rate,
+            steps / held_out[0].chain.schema.rate,
             min(flight.duration for flight in flights),
             {name: float(np.quantile(seen, 0.2, method="lower")) for name, seen in shares.items()},
         )

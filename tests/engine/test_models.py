@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 import fusion_core as fc
+from campaigns import biased, cruise, flight
 from fusion_core.config import load_config
 from fusion_core.engine.recipe import recipe
-from campaigns import biased, cruise, flight
 from sorties import write_sortie
 
 
