@@ -64,7 +64,8 @@ def cross_validate(folder):
                 f"  {name:15} caught {m.caught}/{m.faults}, false alarms {m.false_alarm_flights}"
                 f"/{m.flights}, delay {m.median_delay or 0:.1f} s, AUROC {m.auroc:.2f}"
             )
-        fused = found.fused
+        fused, lower = found.fused, fc.evaluate(results, labels, "review").fused
+        print(f"  review or worse: caught {lower.caught}, false alarms {lower.false_alarm_flights}")
         print(f"  named {fused.named}; missed {fused.missed}; false alarms {fused.false_alarms}")
 
 

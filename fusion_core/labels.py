@@ -41,6 +41,9 @@ class Named(Protocol):
     @property
     def origin(self) -> Path: ...
 
+    @property
+    def duration(self) -> float: ...
+
 
 class Labels:
     def __init__(self, labels: Iterable[Label] = (), where: str = "labels") -> None:
@@ -58,7 +61,20 @@ class Labels:
         return [label for key in keys for label in self._by_flight.get(key, [])]
 
     def faults(self, flight: Named) -> list[Label]:
-        return [label for label in self.of(flight) if label.label != NOMINAL]
+        faults = [label for label in self.of(flight) if label.label != NOMINAL]
+        for fault in faults:
+            if fault.start > flight.duration or fault.end < 0:
+                raise InputError(
+                    self.where,
+                    f"marks {flight.name} from {fault.start:g} to {fault.end:g} s, but the flight "
+                    f"runs from 0 to {flight.duration:g} s. Labels are in flight time.",
+                )
+        return faults
+
+    def besides(self, flights: Iterable[Named]) -> list[str]:
+        """The flights that are labelled and are not among these."""
+        present = {label.flight.casefold() for flight in flights for label in self.of(flight)}
+        return [rows[0].flight for key, rows in self._by_flight.items() if key not in present]
 
     def recording(self, flight: Named) -> str:
         given = {label.recording for label in self.of(flight) if label.recording}

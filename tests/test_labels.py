@@ -10,7 +10,7 @@ HEADER = "flight,start,end,label"
 
 
 def flight(file):
-    return SimpleNamespace(name=Path(file).stem, origin=Path(file))
+    return SimpleNamespace(duration=1000, name=Path(file).stem, origin=Path(file))
 
 
 @pytest.fixture

@@ -43,6 +43,7 @@ def evaluate(
         ("Missed", found.fused.missed),
         ("False alarms", found.fused.false_alarms),
         ("Not in the labels, so taken as healthy", found.unlabelled),
+        ("Labelled but without a result, so not counted", found.without_result),
     ):
         if names:
             say(f"{title}: {', '.join(names)}")

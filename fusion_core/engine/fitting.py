@@ -56,11 +56,18 @@ def fit(
         unused=chain.unused | dict.fromkeys(uncalibrated, "too few recordings to calibrate it"),
     )
     if not chain.detectors:
-        reasons = "; ".join(f"{name}: {why}" for name, why in chain.unused.items())
+        causes = chain.unused if study.schema.signals else study.schema.left_out
         raise InputError(
-            opened[0].origin, f"no detector can be fitted ({reasons or 'none is enabled'})."
+            ", ".join(str(flight.origin) for flight in opened[:3]),
+            f"no detector can be fitted. {_left_out(causes)}",
         )
     return Model(chain, standard, settings)
+
+
+def _left_out(causes: dict[str, str]) -> str:
+    examples = {why: name for name, why in reversed(causes.items())}
+    listed = "; ".join(f"{name} ({why})" for why, name in examples.items())
+    return f"Left out, for example: {listed}." if listed else "None is enabled, or has any data."
 
 
 def _repeat_warnings(flights: list[Flight]) -> None:

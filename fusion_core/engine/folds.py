@@ -68,12 +68,6 @@ def _labelled_spans(
     time = np.array(view.steps) / schema.rate
     healthy = np.ones(len(time), bool)
     for fault in faults:
-        if fault.start > flight.duration or fault.end < 0:
-            raise InputError(
-                labels.where,
-                f"marks {flight.name} from {fault.start:g} to {fault.end:g} s, but the flight "
-                f"runs from 0 to {flight.duration:g} s. Labels are in flight time.",
-            )
         healthy &= (time < fault.start - _GUARD) | (time > fault.end + _GUARD)
         for steps in runs((time >= fault.start) & (time <= fault.end)):
             yield Span(view, steps, 0, fault.label, recording)

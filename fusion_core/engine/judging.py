@@ -10,14 +10,13 @@ import numpy as np
 from ..decision.events import Event, find_events, most_unusual
 from ..decision.verdict import Omission
 from ..store.resample import grid
-from .chain import Chain, attempt
+from .chain import attempt
 from .explanation import explain
 from .omissions import omissions, weak_baseline
 from .result import Basis, Result
 from .sample import Blocks
 from .scoring import Scored
 from .standard import Standard
-from .view import Span, View
 
 _ASSESSED_STEPS = 4096  # in each block that an assessor reads
 
@@ -37,7 +36,8 @@ def judge(scored: Sequence[Scored], standard: Standard, basis: Basis) -> Result:
         chain = next(p.chain for p in scored if round((event.peak or 0) * rate) in p.span.steps)
         explained, traces[event.start] = explain(event, view, chain, layer, evidence)
         events.append(explained)
-    findings = _assess(scored[0].chain, view, events, scored[0].failures)
+    # A flight that is compared with itself has no one chain that was fitted without it.
+    findings = {} if basis == "itself" else _assess(scored[0], events)
     not_judged = [*omissions(view, scored, standard, score)]
     if basis == "model":
         not_judged += weak_baseline(view, standard)
@@ -53,17 +53,15 @@ def judge(scored: Sequence[Scored], standard: Standard, basis: Basis) -> Result:
     )
 
 
-def _assess(
-    chain: Chain, view: View, events: list[Event], failures: dict[str, str]
-) -> dict[str, Any]:
+def _assess(scored: Scored, events: list[Event]) -> dict[str, Any]:
     """Run the assessors, which may diagnose the events and add to them."""
-    findings = {}
+    chain, failures = scored.chain, scored.failures
+    findings: dict[str, Any] = {}
     for assessor in chain.assessors:
-        pieces = Span(view, view.steps).pieces(_ASSESSED_STEPS)
-        blocks = Blocks(pieces, partial(chain.block_for, assessor))
+        blocks = Blocks(scored.span.pieces(_ASSESSED_STEPS), partial(chain.block_for, assessor))
         if outcome := attempt(assessor.name, failures, partial(assessor.assess, blocks, [*events])):
             for index, diagnosis in outcome.diagnoses.items():
                 events[index] = replace(events[index], diagnosis=diagnosis)
             events[:] = sorted([*events, *outcome.events], key=lambda event: event.start)
-            findings[assessor.name] = dict(outcome.findings)
+            findings |= {assessor.name: dict(outcome.findings)} if outcome.findings else {}
     return findings

@@ -15,14 +15,12 @@ from .view import View
 
 _FEWEST_RECORDINGS = 5
 _LEAST_COVERAGE = 0.8
-# What may go unjudged beyond what is usual in the baseline: the lesser of the two.
-_SLACK_SHARE, _SLACK_SECONDS = 0.1, 30.0
 
 
 def omissions(
     view: View, scored: Sequence[Scored], standard: Standard, score: Floats
 ) -> Iterator[Omission]:
-    flight, shares = view.flight, coverage(scored)
+    shares = coverage(scored)
     for plugin, error in {k: v for part in scored for k, v in part.failures.items()}.items():
         yield Omission(plugin, f"it failed ({error})", True)
     if np.isnan(score).all():
@@ -35,16 +33,15 @@ def omissions(
             f"{longest.stop / rate:.1f} s",
             bool(np.isfinite(score).mean() < _LEAST_COVERAGE),
         )
-    slack = min(_SLACK_SHARE, _SLACK_SECONDS / max(flight.duration, 1e-9))
     short = defaultdict(list)
     for name, usual in sorted(standard.coverage.items(), key=lambda item: "/" not in item[0]):
-        if (share := shares.get(name, 0.0)) < usual - slack or not share:
+        if (share := shares.get(name, 0.0)) < usual - _slack(name, view) or not share:
             partly = f"judged for {share:.0%} of the flight, against {usual:.0%} in the baseline"
             short[view.absent.get(name, partly)].append(name)
     for why, names in short.items():
         yield Omission(_listed(names), why, True)
     yield from _unjudged_sources(view, shares)
-    yield from _newly_moving(view)
+    yield from _unsettled(view)
     for plugin, why in scored[0].chain.unused.items():
         yield Omission(plugin, f"not in use: {why}", False)
 
@@ -53,8 +50,8 @@ def weak_baseline(view: View, standard: Standard) -> Iterator[Omission]:
     """Why a model's silence about this flight would mean little."""
     if view.flight.fingerprint in standard.flights.values():
         yield Omission("this flight", "it is itself in the model's baseline", True)
-    if view.flight.duration < standard.shortest_flight / 2:
-        lengths = f"{view.flight.duration:.1f} s against at least {standard.shortest_flight:.1f} s"
+    if view.flight.duration < standard.short_flight / 2:
+        lengths = f"{view.flight.duration:.1f} s against {standard.short_flight:.1f} s or more"
         yield Omission("this flight", f"it is far shorter than the baseline's, {lengths}", True)
     if standard.recordings < _FEWEST_RECORDINGS:
         yield Omission(
@@ -65,6 +62,12 @@ def weak_baseline(view: View, standard: Standard) -> Iterator[Omission]:
         )
 
 
+def _slack(name: str, view: View) -> float:
+    """The share that may go unjudged beyond what is usual. Cameras are started by hand."""
+    is_channel = name in view.schema.periods
+    return min(0.1, (5.0 if is_channel else 30.0) / max(view.flight.duration, 1e-9))
+
+
 def _unjudged_sources(view: View, shares: dict[str, float]) -> Iterator[Omission]:
     judged = {view.own_name(name).split("/")[0] for name in shares}
     for name in sorted(view.flight.sources.keys() - judged):
@@ -73,12 +76,17 @@ def _unjudged_sources(view: View, shares: dict[str, float]) -> Iterator[Omission
         yield Omission(_listed(extra), "not in the baseline", False)
 
 
-def _newly_moving(view: View) -> Iterator[Omission]:
-    """A measurement that the baseline never saw move cannot be vouched for when it does."""
-    still = (name for name, why in view.schema.left_out.items() if why == NEVER_MOVED)
-    own = (view.flight.channels[view.own_name(name)] for name in still if name not in view.absent)
-    if moving := [channel.name for channel in own if channel.unit and channel.min != channel.max]:
-        yield Omission(_listed(moving), "it changes here, and never did in the baseline", True)
+def _unsettled(view: View) -> Iterator[Omission]:
+    """A measurement that the baseline never saw move, or differ, is in doubt when it does."""
+    schema, changed = view.schema, []
+    for channel in schema.channels:
+        name = channel.name
+        if channel.unit and schema.left_out.get(name) == NEVER_MOVED and name not in view.absent:
+            low, high = view.extremes(name)
+            if low != high or not np.isclose(low, schema.constants.get(name, low)):
+                changed.append(view.own_name(name))
+    if changed:
+        yield Omission(_listed(changed), "it changes here, and never did in the baseline", True)
 
 
 def _listed(names: Sequence[str]) -> str:

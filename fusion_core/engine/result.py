@@ -56,8 +56,9 @@ class Result:
 
     @property
     def score(self) -> float | None:
-        """The highest fused score, or None if nothing was judged."""
-        return None if np.isnan(self.scores).all() else float(np.nanmax(self.scores))
+        """The highest score of any step or event, or None if nothing was judged."""
+        highest = np.fmax.reduce(np.append(self.scores, [event.score for event in self.events]))
+        return None if np.isnan(highest) else float(highest)
 
     def summary(self) -> str:
         """A few lines for a terminal."""

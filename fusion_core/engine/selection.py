@@ -63,6 +63,12 @@ def common_schema(flights: Sequence[Flight], config: Config) -> Schema:
         channels=tuple(_typical(name, seen) for name, seen in sorted(common.items())),
         cameras=tuple(sorted(n for n, count in cameras.items() if 2 * count >= len(flights))),
         periods={name: median_high(c.period for c in seen) for name, seen in common.items()},
+        constants={
+            name: only.pop()
+            for name, seen in common.items()
+            if len(only := {v for c in seen for v in (c.min, c.max) if c.unit and v is not None})
+            == 1
+        },
         left_out={
             name: "in fewer than half of the flights" for name in aboard if name not in common
         }

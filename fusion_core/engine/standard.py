@@ -23,7 +23,7 @@ class Standard:
     flights: dict[str, str]  # each baseline flight's fingerprint
     recordings: int  # that the thresholds rest on
     healthy_seconds: float  # in a typical one
-    shortest_flight: float  # seconds
+    short_flight: float  # seconds; four in five are at least this long
     coverage: dict[str, float]  # the least that is usual, by detector, channel and camera
 
     @staticmethod
@@ -41,7 +41,9 @@ class Standard:
                 by_recording[part.span.recording].append(table)
                 by_flight[part.span.view.flight].append(part)
         healthy = [np.concatenate(tables) for tables in by_recording.values()]
-        healthy = [table for table in healthy if not np.isnan(table).all()]
+        # A stub of a log has had no time to show a peak, and is no recording to vouch by.
+        stub = median(len(table) for table in healthy) / 10
+        healthy = [table for table in healthy if (~np.isnan(table)).any(axis=1).sum() > stub]
         shares = defaultdict(list)
         for spans in by_flight.values():
             for name, share in coverage(spans).items():
@@ -59,7 +61,7 @@ class Standard:
             {flight.name: flight.fingerprint for flight in flights},
             1 if lone else len(healthy),
             steps / held_out[0].chain.schema.rate,
-            min(flight.duration for flight in flights),
+            float(np.quantile([flight.duration for flight in flights], 0.2, method="higher")),
             {name: float(np.quantile(seen, 0.2, method="lower")) for name, seen in shares.items()},
         )
 

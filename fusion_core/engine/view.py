@@ -18,8 +18,8 @@ from ..store.contents import StoredChannel
 from ..store.resample import grid, latest, max_age
 from .matching import match_names
 
-# Against the baseline's time between samples: what is no real difference, and what is too much.
-_JITTER, _TOO_SLOW = 1.5, 12
+# Against the baseline's time between samples: what is not worth a mention, and what is too much.
+_JITTER, _TOO_SLOW = 1.2, 12
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,7 @@ class Schema:
     channels: tuple[Channel, ...]
     cameras: tuple[str, ...]
     periods: dict[str, float]  # each channel's usual seconds between samples
+    constants: dict[str, float]  # the measurements that had one value throughout the baseline
     signals: tuple[str, ...] = ()  # the channels that are signs of health
     left_out: dict[str, str] = field(default_factory=dict)  # why each of the others is not
 
@@ -87,6 +88,12 @@ class View:
         match = self._matches.get(name)
         return match.channel.name if match else self.cameras.get(name, name)
 
+    def extremes(self, name: str) -> tuple[float, float]:
+        """A channel's lowest and highest value in this flight, in the schema's unit."""
+        match = self._matches[name]
+        low, high = np.array([match.channel.min, match.channel.max]) * match.scale + match.offset
+        return float(low), float(high)
+
     def read(self, inputs: Inputs, steps: range) -> Block:
         rate = self.schema.rate
         time = grid(steps, rate)
@@ -125,18 +132,18 @@ class View:
             changes.append(f"converted from {own.unit} to {wanted.unit}")
         elif bool(own.unit) != bool(wanted.unit):
             changes.append(f"taken to be in {own.unit or wanted.unit} here and in the baseline")
-        slowness = own.period / max(self.schema.periods[wanted.name], 1 / self.schema.rate)
+        usual = self.schema.periods[wanted.name]
+        slowness = own.period / usual if usual else 1.0
         slower = f"sampled {slowness:.2g} times more slowly than in the baseline"
-        if slowness > _TOO_SLOW:
+        if own.period > _TOO_SLOW * max(usual, 1 / self.schema.rate):
             self.absent[wanted.name] = f"it is {slower}"
             return
         if slowness > _JITTER:
             changes.append(f"{slower}, so judged less strictly")
+        slowness = float(np.clip(slowness, 1, _TOO_SLOW))
         if changes:
             self.adaptations[wanted.name] = ", ".join(changes)
-        self._matches[wanted.name] = _Match(
-            own, scale, offset, slowness if slowness > _JITTER else 1
-        )
+        self._matches[wanted.name] = _Match(own, scale, offset, slowness)
 
     def _camera(self, name: str, time: Floats) -> Camera:
         source = self.flight.sources.get(self.cameras.get(name, ""))

@@ -29,6 +29,7 @@ class Evaluation:
     fused: Measures
     detectors: dict[str, Measures]  # each alone, at the fused verdict's thresholds
     unlabelled: list[str]  # flights that the labels do not name, taken as healthy
+    without_result: list[str]  # labelled flights that were not run or failed, and are not counted
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,10 @@ class _Judged:
     time: Floats
     score: Floats
     alone: dict[str, Floats]
+
+    @property
+    def duration(self) -> float:
+        return float(self.time[-1])
 
 
 def evaluate(
@@ -74,6 +79,7 @@ def evaluate(
         measure([trial(flight, flight.events, flight.score) for flight in judged]),
         {name: measure([alone(flight, name) for flight in judged]) for name in detectors},
         unlabelled,
+        marks.besides(judged),
     )
 
 

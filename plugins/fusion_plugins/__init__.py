@@ -1,4 +1,4 @@
-"""The built-in derivers, detectors and commands."""
+"""The built-in derivers, detectors, assessors and commands."""
 
 import fusion_core as fc
 
@@ -20,6 +20,11 @@ def flightfuse_detectors() -> list[str]:
         "fusion_plugins.texture:Texture",
         "fusion_plugins.known_faults.detector:KnownFaults",
     ]
+
+
+@fc.hookimpl
+def flightfuse_assessors() -> list[str]:
+    return ["fusion_plugins.envelope:Envelope"]
 
 
 @fc.hookimpl

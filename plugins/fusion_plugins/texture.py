@@ -22,26 +22,28 @@ class Texture(fc.Detector):
         blocks = list(baseline)
         values = np.concatenate([block.values for block in blocks])
         self.lowest_, self.highest_ = np.fmin.reduce(values), np.fmax.reduce(values)
-        peaks = usual_peak((block, self._measures(block)) for block in blocks).reshape(4, -1)
-        hold, jump, zigzag, vibration = peaks
+        peaks = usual_peak((block, self._measures(block)) for block in blocks)
+        hold, stall, jump, zigzag, vibration = peaks.reshape(5, -1)
         # Set points jump by any amount, and a channel that was very clean is not held to that.
-        scale = np.hstack(
-            [hold + _WINDOW / 2, 2 * jump, zigzag + jump / 200, vibration + jump / 30]
-        )
+        holds = hold + _WINDOW / 2, 2 * stall + 0.5
+        scale = np.hstack([*holds, 2 * jump, zigzag + jump / 200, vibration + jump / 30])
         self.scale_ = np.where(scale > 0, scale, np.nan)
 
     def score(self, block: fc.Block) -> fc.Scores:
-        ratios = (self._measures(block) / self.scale_).reshape(len(block.time), 4, -1)
+        ratios = (self._measures(block) / self.scale_).reshape(len(block.time), 5, -1)
         # Sampled more slowly, any channel holds for longer and then jumps further.
         return fc.Scores.per_channel(block, np.fmax.reduce(ratios, axis=1) / block.slowness)
 
     def _measures(self, block: fc.Block) -> fc.Floats:
-        """Side by side: steps unchanged, the last jump, recent zigzag, and recent vibration."""
+        """Side by side: steps unchanged alone and with all others, jump, zigzag and vibration."""
         change = np.diff(block.values, axis=0, prepend=np.nan).clip(-1e15, 1e15)
         before = np.vstack([np.full_like(change[:1], np.nan), change[:-1]])
         rows = np.arange(len(change))[:, None]
         held = rows - np.maximum.accumulate(np.where(change == 0, 0, rows))
         held = np.where(np.isnan(block.values), np.nan, held.clip(max=_LONGEST_HOLD))
+        # Several channels that stop together are a stalled recorder, however briefly.
+        stalled = np.fmin.reduce(held, axis=1, keepdims=True) * (held.shape[1] > 2) - 2
+        stalled = stalled.clip(min=0) + 0 * held
         # A sensor that rests at the end of its range, such as a full tank's, is not frozen.
         held *= (self.lowest_ < block.values) & (block.values < self.highest_)
         # Noise turns back on itself at once, which even a brisk manoeuvre does not.
@@ -49,4 +51,4 @@ class Texture(fc.Detector):
         lasting = fc.sustained(np.hstack([zigzag, block.spread]), _WINDOW)
         # Recorders start up with stale values, so a jump counts only after a run of samples.
         settled = fc.sustained(change * 0 + 1, _SETTLING) > 0.99
-        return np.hstack([held, np.abs(change) * settled, lasting])
+        return np.hstack([held, stalled, np.abs(change) * settled, lasting])

@@ -63,6 +63,16 @@ def test_a_slower_recorder_is_judged_on_the_models_grid(model, tmp_path, every):
     assert fc.run(slower("healthy", cruise(101)), model).verdict != "anomalous"
 
 
+def test_a_fast_recorder_at_half_its_rate_is_said_to_be_slower(tmp_path):
+    def fast(seed, every=1):
+        table = cruise(seed, seconds=200) | {"time (s)": np.arange(2000) / 100}
+        return flight(tmp_path, f"{seed}", {name: v[::every] for name, v in table.items()})
+
+    result = fc.run(fast(9, every=2), fc.fit(fast(seed) for seed in range(5)))
+    assert "2 times more slowly" in result.view.adaptations["recorder/data/egt"]
+    assert result.verdict != "anomalous"
+
+
 def with_housekeeping(seed):
     random, steps = np.random.default_rng(seed), np.arange(600)
     return cruise(seed) | {

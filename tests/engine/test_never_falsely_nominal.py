@@ -17,10 +17,10 @@ def test_the_flight_that_these_tests_spoil_is_nominal(model, tmp_path):
     assert fc.run(flight(tmp_path, "a", cruise(SEED)), model).verdict == "nominal"
 
 
-@pytest.mark.parametrize("rows", [slice(None), slice(400, None)], ids=["throughout", "from 40 s"])
-def test_a_channel_without_samples_is_inconclusive_and_raises_no_alarm(model, tmp_path, rows):
+@pytest.mark.parametrize("lost_at", [0, 400, 545])
+def test_a_channel_without_samples_is_inconclusive_and_raises_no_alarm(model, tmp_path, lost_at):
     table = cruise(SEED)
-    table["throttle (%)"][rows] = np.nan
+    table["throttle (%)"][lost_at:] = np.nan
     result = fc.run(flight(tmp_path, "a", table), model)
     assert result.verdict == "inconclusive"
     assert "recorder/data/throttle" in doubts(result)
@@ -117,3 +117,39 @@ def test_wild_values_are_anomalous_and_break_nothing(model, tmp_path):
     result = fc.run(write_table(tmp_path / "a.csv", table), model)
     assert (result.verdict, result.events[0].channels[0].name) == ("anomalous", "recorder/data/egt")
     assert "NaN" not in (result.save(tmp_path / "out").parent / "verdict.json").read_text()
+
+
+def test_a_measurement_that_always_had_one_value_is_noticed_at_another(tmp_path):
+    def on_bus(seed, volts, unit="V"):
+        return flight(tmp_path, f"{seed}", cruise(seed) | {f"bus ({unit})": np.full(600, volts)})
+
+    model = fc.fit(on_bus(seed, 28.0) for seed in range(10))
+    assert fc.run(on_bus(SEED, 28000.0, "mV"), model).verdict == "nominal"
+    assert "bus" in doubts(fc.run(on_bus(SEED, 0.0), model))
+
+
+def test_a_stub_in_the_baseline_is_no_recording_and_excuses_no_short_flight(baseline, tmp_path):
+    model = fc.fit([*baseline[:4], flight(tmp_path, "stub", cruise(20, seconds=2))])
+    reasons = doubts(fc.run(flight(tmp_path, "a", cruise(SEED, seconds=3)), model))
+    assert "far shorter" in reasons and "the model has 4" in reasons
+
+
+def test_a_recorder_that_stalls_for_a_second_is_anomalous(model, tmp_path):
+    table = cruise(SEED)
+    for values in list(table.values())[1:]:
+        values[-10:] = values[-11]
+    assert fc.run(flight(tmp_path, "a", table), model).verdict == "anomalous"
+
+
+def test_a_value_beyond_the_baseline_that_no_detector_flags_is_for_review(baseline, tmp_path):
+    model = fc.fit(baseline, config={"detectors": {"texture": {"enabled": False}}})
+    table = cruise(SEED)
+    follows = {"throttle (%)": 1, "rpm (rpm)": 18, "egt (degC)": 3, "oil (psi)": 0.4}
+    for name, gain in (follows | {"airspeed (kt)": 0.5}).items():
+        table[name][300:303] += gain * 60
+    result = fc.run(flight(tmp_path, "a", table), model)
+    (event,) = result.events
+    assert (result.verdict, event.start, event.end) == ("review", 30.0, 30.2)
+    assert event.rule.startswith("Beyond the baseline: ")
+    assert event.channels[0].seen > event.channels[0].expected
+    assert "Beyond the baseline" in result.save(tmp_path / "out").read_text()

@@ -49,7 +49,7 @@ def results(model, tmp_path_factory):
     for name, table in {"leak": leak, "unseen": cruise(101), "unlisted": leak}.items():
         fc.run(flight(folder, name, table), model).save(folder / "out")
     (folder / "labels.csv").write_text(
-        "Flight;Start;End;Label\nLEAK.csv;30;60;oil\nunseen;10,5;20;x\n"
+        "Flight;Start;End;Label\nLEAK.csv;30;60;oil\nunseen;10,5;20;x\nlost;1;2;x\n"
     )
     return folder
 
@@ -60,6 +60,7 @@ def test_the_command_measures_the_verdict_and_each_detector(results):
     fused = found["fused"]
     assert (fused["caught"], fused["missed"]) == (1, ["unseen at 10.5 s"])
     assert fused["false_alarms"] == found["unlabelled"] == ["unlisted"]
+    assert found["without_result"] == ["lost"]
     assert 0 <= fused["median_delay"] < 3
     assert found["detectors"]["residual"]["caught"] == 1
     assert "1 of 2" in evaluate(*arguments).stdout.splitlines()[1]
@@ -70,3 +71,5 @@ def test_nothing_to_measure_is_an_error(results, tmp_path):
     assert (done.returncode, done.stderr.count("holds no results")) == (2, 1)
     with pytest.raises(fc.InputError, match="names none of the flights"):
         fc.evaluate(results / "out", [fc.Label("other", 0, 1, "x")])
+    with pytest.raises(fc.InputError, match="Labels are in flight time"):
+        fc.evaluate(results / "out", [fc.Label("leak", 5000, 6000, "x")])

@@ -48,6 +48,13 @@ def test_a_fault_that_is_there_from_the_start_is_caught(model, tmp_path):
     assert alarms(result)[0].channels[0].name == "recorder/data/egt"
 
 
+def test_a_gross_fault_in_one_channel_asks_nothing_impossible_of_the_others(model, tmp_path):
+    result = fc.run(flight(tmp_path, "dry", biased(cruise(101), "throttle (%)", -500, 30)), model)
+    first, *others = result.traces[alarms(result)[0].start]
+    assert first.name == "recorder/data/throttle"
+    assert all(trace.expected.min() > 0 for trace in others)
+
+
 def test_vibration_too_fast_for_the_grid_is_caught(tmp_path):
     def shaken(seed, size):
         time = np.arange(3000) / 100

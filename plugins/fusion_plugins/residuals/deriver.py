@@ -14,7 +14,7 @@ _FOLDS = 5
 _LAG = 5  # steps
 _MOST_TERMS = 640  # in all; wide logs get fewer for each channel
 _ROWS_PER_TERM = 5
-_MISSING = 300  # a missing predictor counts as one sampled this many times too slowly
+_MISSING = 300  # the looseness of a residual that has lost all its predictors
 _TRUSTED = 3  # independent samples
 
 
@@ -38,12 +38,15 @@ class Residuals(fc.Deriver):
 
     def fit(self, baseline: fc.Baseline) -> None:
         blocks = list(baseline)
-        values = np.ma.masked_invalid(np.concatenate([b.values[b.lead :] for b in blocks]))
+        pooled = np.concatenate([block.values[block.lead :] for block in blocks])
+        values = np.ma.masked_invalid(pooled.clip(-1e100, 1e100))
         steps, channels = values.shape
         if steps < 4 * _FOLDS:
             raise fc.NothingToLearn("the baseline is too short")
         self.mean_ = values.mean(axis=0).filled(np.nan)
         self.deviation_ = values.std(axis=0).filled(0).clip(min=1e-9 * np.abs(self.mean_) + 1e-30)
+        self.range_ = (np.ma.array([values.min(axis=0), values.max(axis=0)]) - self.mean_).filled(0)
+        self.range_ *= 1.2 / self.deviation_
         self.terms_ = int(np.clip(min(_MOST_TERMS, steps // _ROWS_PER_TERM) // channels, 1, 4))
         self._assign_folds(blocks)
         self.precision_ = np.eye(self.terms_ * channels + 1)
@@ -59,8 +62,8 @@ class Residuals(fc.Deriver):
 
     def derive(self, block: fc.Block) -> fc.Derived:
         residuals = self._residuals(block)
-        coarseness = np.where(np.isnan(block.values), _MISSING, block.slowness)
-        looseness = np.maximum(coarseness @ self._reliance(), block.slowness)
+        coarseness = np.where(np.isnan(block.values), _MISSING, block.slowness**2)
+        looseness = np.maximum(coarseness @ self._reliance(), block.slowness**2)
         tags = ("residual", "looseness")
         channels = [replace(c, unit="", tag=tag) for tag in tags for c in block.channels]
         channels += [replace(channel, tag="expected") for channel in block.channels]
@@ -91,7 +94,9 @@ class Residuals(fc.Deriver):
                 residuals[folds == fold] = terms[folds == fold] @ self._held_out[fold]
         else:
             residuals = terms @ self.matrix_
-        return np.where(np.isnan(self._standard(block)), np.nan, residuals)
+        # A faulty predictor can ask the impossible of a sound channel, which must not be blamed.
+        seen, (low, high) = self._standard(block), self.range_
+        return np.asarray(seen - (seen - residuals).clip(np.fmin(low, seen), np.fmax(high, seen)))
 
     def _assign_folds(self, blocks: list[fc.Block]) -> None:
         recordings = sorted({block.recording for block in blocks})
