@@ -41,6 +41,7 @@ def _trial(command: Callable[..., None]) -> object:
 
 
 def main() -> None:
+    logging.getLogger("asyncio").setLevel(logging.CRITICAL)  # Zarr's reads complain of a Ctrl-C
     logging.basicConfig(format="warning: %(message)s")
     if isinstance(sys.stdout, io.TextIOWrapper):  # its encoding may lack the letters of a name
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache, partial
+from functools import cache, cached_property, partial
 from typing import TypeVar
 
 from ..errors import InputError
@@ -19,7 +19,7 @@ from .view import Schema, Span
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 
-_VALUES_KEPT = 5_000_000  # of a baseline, so that each plugin's fit need not read it again
+_WIDEST_KEPT = 400  # channels for which the sample stays in memory from one plugin to the next
 
 
 @dataclass
@@ -34,14 +34,15 @@ class Chain:
         chain, stages = cls(schema), [ingredient.make() for ingredient in recipe]
         route = Route(schema, stages)
         width = max((len(inputs.channels) for inputs in route.inputs.values()), default=0)
-        small = 2 * width * sum(len(span.steps) for span in spans) < _VALUES_KEPT
-        passage = lru_cache(None if small else 0)(partial(Passage, route))
+        fresh = partial(Passage, route)
+        kept = cache(fresh) if width <= _WIDEST_KEPT else fresh
 
-        def read(stage: Stage, span: Span) -> Block:
+        def read(passage: Callable[[Span], Passage], stage: Stage, span: Span) -> Block:
             return passage(span).block_for(stage)
 
         for ingredient, stage in zip(recipe, stages, strict=True):
-            sample = Sample(spans, partial(read, stage), width, stage.needs.frames)
+            readers = partial(read, fresh, stage), partial(read, kept, stage)
+            sample = Sample(spans, *readers, width, stage.needs.frames)
             if attempt(stage.name, chain.failures, partial(chain._fit, stage, route, sample)):
                 chain.members.append((ingredient, stage))
         return chain

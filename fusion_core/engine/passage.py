@@ -87,6 +87,7 @@ class Passage:
             self._derived[name] = deriver.derive(
                 self.block_for(deriver, self._route.reach[deriver])
             )
+            self._derived[name].values.flags.writeable = False
         return self._derived[name]
 
 

@@ -10,7 +10,9 @@ from .view import Span
 _PIECE = 4096  # steps
 _MOST_STEPS = 200_000
 _MOST_STEPS_WITH_FRAMES = 30_000
-_MOST_VALUES = 5_000_000
+_MOST_VALUES = 2_500_000
+
+Reader = Callable[[Span], Block]
 
 
 def thinned(spans: Sequence[Span], channels: int, frames: bool = False) -> list[Span]:
@@ -18,7 +20,7 @@ def thinned(spans: Sequence[Span], channels: int, frames: bool = False) -> list[
     cap = min(_MOST_STEPS_WITH_FRAMES if frames else _MOST_STEPS, _MOST_VALUES // max(1, channels))
     total = sum(len(span.steps) for span in spans)
     # Shorter pieces when few can be kept, so that they still come from all over the baseline.
-    length = _PIECE if total <= cap else int(np.clip(cap // 16, 256, _PIECE))
+    length = _PIECE if total <= cap else int(np.clip(cap // 8, 256, _PIECE))
     pieces = [piece for span in spans for piece in span.pieces(length)]
     keep = min(len(pieces), -(-len(pieces) * cap // max(1, total)))
     return [pieces[i] for i in np.linspace(0, len(pieces) - 1, keep).astype(int)]
@@ -27,7 +29,7 @@ def thinned(spans: Sequence[Span], channels: int, frames: bool = False) -> list[
 class Blocks:
     """Blocks that are read each time they are iterated."""
 
-    def __init__(self, spans: Sequence[Span], read: Callable[[Span], Block]) -> None:
+    def __init__(self, spans: Sequence[Span], read: Reader) -> None:
         self._spans, self._read = spans, read
 
     def __iter__(self) -> Iterator[Block]:
@@ -35,12 +37,13 @@ class Blocks:
 
 
 class Sample(Blocks):
-    """The `Baseline` that a plugin's `fit` receives."""
+    """The `Baseline` that a plugin's `fit` receives. Only the capped sample goes to `recall`."""
 
     def __init__(
-        self, spans: Sequence[Span], read: Callable[[Span], Block], channels: int, frames: bool
+        self, spans: Sequence[Span], read: Reader, recall: Reader, channels: int, frames: bool
     ) -> None:
-        super().__init__(thinned([s for s in spans if s.label == NOMINAL], channels, frames), read)
-        self.faults = Blocks(
-            thinned([s for s in spans if s.label != NOMINAL], channels, frames), read
-        )
+        healthy = [span for span in spans if span.label == NOMINAL]
+        faulty = [span for span in spans if span.label != NOMINAL]
+        super().__init__(thinned(healthy, channels, frames), recall)
+        self.faults = Blocks(thinned(faulty, channels, frames), recall)
+        self.unabridged = Blocks([piece for span in healthy for piece in span.pieces(_PIECE)], read)

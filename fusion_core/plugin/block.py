@@ -28,7 +28,9 @@ class Derived:
 
     def tagged(self, tag: str) -> Derived:
         columns = [i for i, channel in enumerate(self.channels) if channel.tag == tag]
-        return Derived([self.channels[i] for i in columns], self.values[:, columns])
+        together = columns and columns[-1] - columns[0] == len(columns) - 1
+        index = slice(columns[0], columns[-1] + 1) if together else columns  # a slice is no copy
+        return Derived([self.channels[i] for i in columns], self.values[:, index])
 
 
 @dataclass(frozen=True)

@@ -40,6 +40,10 @@ class Baseline(Protocol):
     def faults(self) -> Iterable[Block]:
         """Blocks from labelled faults, each with its `label`. Their history may be healthy."""
 
+    @property
+    def unabridged(self) -> Iterable[Block]:
+        """Every healthy block, for what a sample would miss. They may not all fit in memory."""
+
 
 class NothingToLearn(Exception):
     """Raised by `fit` to leave the plugin out of the model. The message says why."""

@@ -23,18 +23,21 @@ class Envelope(fc.Assessor):
     name = "envelope"
 
     def fit(self, baseline: fc.Baseline) -> None:
-        stretches = [(block.recording, block.values.clip(-1e100, 1e100)) for block in baseline]
         reach: dict[str, fc.Floats] = {}  # each recording's highest values, and its lowest negated
-        for recording, values in stretches:
-            furthest = np.fmax.reduce(np.stack([values, -values], axis=1))
-            reach[recording] = np.fmax(furthest, reach.get(recording, np.nan))
-        usual = np.ma.median(np.ma.masked_invalid([*reach.values()]), axis=0).filled(np.nan)
-        extreme = np.fmax.reduce([*reach.values()])
+        for block in baseline.unabridged:
+            furthest = np.array([np.fmax.reduce(block.values), -np.fmin.reduce(block.values)])
+            reach[block.recording] = np.fmax(furthest, reach.get(block.recording, np.nan))
+        ranked = np.sort([*reach.values()], axis=0).clip(-1e100, 1e100)
+        known = np.isfinite(ranked).sum(axis=0, keepdims=True)
+        extreme, usual = (
+            np.take_along_axis(ranked, at, 0)[0] for at in (known - 1, (known - 1) // 2)
+        )
         self.high_, self.low_ = extreme[0], -extreme[1]
-        mean = np.ma.masked_invalid(np.concatenate([v for _, v in stretches])).mean(axis=0)
+        stretches = [block.values.clip(-1e100, 1e100) for block in baseline]
+        mean = np.ma.masked_invalid(np.concatenate(stretches)).mean(axis=0).filled(np.nan)
         # The range of a channel that has swung only once or twice says little about its next swing,
         # and so does a range that one recording stretched far beyond the others.
-        swings = independent_samples([values - mean.filled(np.nan) for _, values in stretches])
+        swings = independent_samples([values - mean for values in stretches])
         margin = (self.high_ - self.low_) * (_MARGIN + (2 / swings) ** 3)
         self.above_, self.below_ = np.maximum(margin, 1.5 * (extreme - usual)) + 1e-30
 

@@ -134,3 +134,11 @@ def test_the_manuals_configuration_is_valid_and_shows_the_defaults(tmp_path):
     shown, default = load_config(tmp_path / "fusion.toml"), load_config(None)
     assert recipe(shown, fc.Registry()) == recipe(default, fc.Registry())
     assert (shown.false_alarms, shown.decision) == (default.false_alarms, default.decision)
+
+
+def test_the_range_of_a_baseline_too_large_to_sample_whole_is_still_exact(
+    baseline, model, monkeypatch
+):
+    monkeypatch.setattr("fusion_core.engine.sample._MOST_STEPS", 1000)
+    sampled, whole = (fitted.chain.assessors[0] for fitted in (fc.fit(baseline), model))
+    np.testing.assert_array_equal([sampled.low_, sampled.high_], [whole.low_, whole.high_])
