@@ -55,6 +55,10 @@ class Envelope(fc.Assessor):
         beyond = np.abs(block.values - limits).clip(max=1e100)
         excess = np.nan_to_num(beyond / np.where(block.values > limits, self.above_, self.below_))
         for steps in fc.runs(excess.max(axis=1) > 1):
+            # Grazing the margin for a moment is what healthy flights do: it must be far, or last.
+            enough = np.cumsum(excess[steps].max(axis=1) - 1) >= 1
+            if not enough.any():
+                continue
             step, column = np.unravel_index(excess[steps].argmax(), excess[steps].shape)
             at, channel = (steps[step], column), block.channels[column]
             seen, limit = float(block.values[at]), float(limits[at])
@@ -63,7 +67,7 @@ class Envelope(fc.Assessor):
             yield fc.Event(
                 start,
                 end,
-                raised=start,
+                raised=float(block.time[steps[enough.argmax()]]),
                 level="review",
                 score=float(0.8 - 0.3 / excess[at]),
                 peak=peak,

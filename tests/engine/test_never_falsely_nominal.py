@@ -153,3 +153,16 @@ def test_a_value_beyond_the_baseline_that_no_detector_flags_is_for_review(baseli
     assert event.rule.startswith("Beyond the baseline: ")
     assert event.channels[0].seen > event.channels[0].expected
     assert "Beyond the baseline" in result.save(tmp_path / "out").read_text()
+
+
+def test_grazing_the_margin_of_the_baseline_counts_only_if_it_lasts(model):
+    (envelope,) = model.chain.assessors
+    channels = model.chain.schema.channels
+
+    def events(steps):
+        values = np.tile(envelope.high_, (50, 1))
+        values[10 : 10 + steps] += 1.15 * envelope.above_
+        block = fc.Block(np.arange(50) / 10, 0.1, channels=channels, values=values)
+        return [(event.start, event.raised) for event in envelope.assess([block], []).events]
+
+    assert (events(2), events(20)) == ([], [(1.0, 1.6)])
