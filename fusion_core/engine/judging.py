@@ -47,9 +47,10 @@ def judge(scored: Sequence[Scored], standard: Standard, basis: Basis) -> Result:
             "known to be healthy (flightfuse fit) and run with -m"
         )
         not_judged.insert(0, Omission("this flight", why, True))
-    by_detector = dict(zip(layer.detectors, evidence.T, strict=True)), layer.alone(evidence)
+    by_detector = dict(zip(layer.detectors, evidence.T, strict=True))
+    alone = layer.alone(evidence)
     return Result(
-        view, basis, standard, time, score, *by_detector, events, not_judged, traces, findings
+        view, basis, standard, time, score, by_detector, alone, events, not_judged, traces, findings
     )
 
 
@@ -63,5 +64,6 @@ def _assess(scored: Scored, events: list[Event]) -> dict[str, Any]:
             for index, diagnosis in outcome.diagnoses.items():
                 events[index] = replace(events[index], diagnosis=diagnosis)
             events[:] = sorted([*events, *outcome.events], key=lambda event: event.start)
-            findings |= {assessor.name: dict(outcome.findings)} if outcome.findings else {}
+            if outcome.findings:
+                findings[assessor.name] = dict(outcome.findings)
     return findings

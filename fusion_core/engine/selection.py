@@ -58,17 +58,16 @@ def common_schema(flights: Sequence[Flight], config: Config) -> Schema:
             )
     common = {name: seen for name, seen in sightings.items() if 2 * len(seen) >= len(flights)}
     aboard = [name for name in sightings if name.split("/")[0] not in radars]
+    extremes = {
+        name: {end for c in seen if c.unit for end in (c.min, c.max) if end is not None}
+        for name, seen in common.items()
+    }
     return Schema(
         rate=config.rate or median_high(flight.contents.rate for flight in flights),
         channels=tuple(_typical(name, seen) for name, seen in sorted(common.items())),
         cameras=tuple(sorted(n for n, count in cameras.items() if 2 * count >= len(flights))),
         periods={name: median_high(c.period for c in seen) for name, seen in common.items()},
-        constants={
-            name: only.pop()
-            for name, seen in common.items()
-            if len(only := {v for c in seen for v in (c.min, c.max) if c.unit and v is not None})
-            == 1
-        },
+        constants={name: ends.pop() for name, ends in extremes.items() if len(ends) == 1},
         left_out={
             name: "in fewer than half of the flights" for name in aboard if name not in common
         }

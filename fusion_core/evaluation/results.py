@@ -54,12 +54,12 @@ def evaluate(
 ) -> Evaluation:
     """Count the events at `level` or worse against the labelled faults."""
     marks = load_labels(labels)
-    on_disk = isinstance(results, str | PathLike)
-    judged = list(
-        _read(Path(results)) if isinstance(results, str | PathLike) else map(_of, results)
-    )
+    if isinstance(results, str | PathLike):
+        where, judged = str(results), list(_read(Path(results)))
+    else:
+        where, judged = "results", list(map(_of, results))
     if not judged:
-        raise InputError(results if on_disk else "results", "holds no results of `flightfuse run`.")
+        raise InputError(where, "holds no results of `flightfuse run`.")
     unlabelled = [flight.name for flight in judged if not marks.of(flight)]
     if len(unlabelled) == len(judged):
         raise InputError(marks.where, f"names none of the flights, such as {judged[0].name}.")

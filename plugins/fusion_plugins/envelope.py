@@ -47,8 +47,7 @@ class Envelope(fc.Assessor):
             if joined and found.start - joined[-1].end <= _LULL:
                 found = replace(joined.pop(), end=found.end)
             joined.append(found)
-        flagged = [event for event in events if event.level != "note"]
-        return fc.Assessment(events=[event for event in joined if not _overlaps(event, flagged)])
+        return fc.Assessment(events=[event for event in joined if not _overlaps(event, events)])
 
     def _excursions(self, block: fc.Block) -> Iterator[fc.Event]:
         limits = block.values.clip(self.low_, self.high_)
