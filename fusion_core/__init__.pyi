@@ -31,6 +31,7 @@ from .plugin.adapter import Reading as Reading
 from .plugin.adapter import SourceFacts as SourceFacts
 from .plugin.averages import sustained as sustained
 from .plugin.averages import trailing_mean as trailing_mean
+from .plugin.block import NOMINAL as NOMINAL
 from .plugin.block import Block as Block
 from .plugin.block import Camera as Camera
 from .plugin.block import Derived as Derived
@@ -51,6 +52,7 @@ from .plugin.stage import Detector as Detector
 from .plugin.stage import Monitor as Monitor
 from .plugin.stage import Needs as Needs
 from .plugin.stage import NothingToLearn as NothingToLearn
+from .plugin.state import Saveable as Saveable
 from .progress import track as track
 from .tables.opening import open_table as open_table
 from .tables.opening import table_columns as table_columns

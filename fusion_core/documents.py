@@ -65,6 +65,7 @@ class Format:
 
 STORE = Format("store", "zarr.json", 1, ("attributes", "flightfuse"), ("native", "frames"))
 MODEL = Format("model", "model.json", 1)
+ESTIMATOR = Format("estimator", "estimator.json", 1)
 _RETIRED = "earlier-verdict.json"
 RESULT = Format("result", "verdict.json", 1, (), (_RETIRED, "test_points.csv"), _RETIRED)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -11,6 +12,7 @@ from ..config import Config
 from ..decision.events import runs
 from ..errors import InputError
 from ..flight.flight import Flight
+from ..flight.order import as_flown
 from ..labels import Labels
 from ..plugin.block import NOMINAL
 from ..progress import track
@@ -40,6 +42,7 @@ class Study:
         for flight in sorted(flights, key=lambda flight: flight.name):
             recording = recordings.setdefault(flight.fingerprint, labels.recording(flight))
             spans += _labelled_spans(flight, recording, schema, labels, config)
+        spans = _with_futures(spans)
         if not any(span.label == NOMINAL for span in spans):
             raise InputError(labels.where, "leaves no healthy span to learn from.")
         lone = len({span.recording for span in spans if span.label == NOMINAL}) == 1
@@ -74,6 +77,25 @@ def _labelled_spans(
             yield Span(view, steps, 0, fault.label, recording)
     for steps in runs(healthy):
         yield Span(view, steps, steps.start, NOMINAL, recording)
+
+
+def _with_futures(spans: list[Span]) -> list[Span]:
+    """Each span, told when its recording's next fault begins and when its data ends."""
+    recordings: dict[str, dict[Flight, list[Span]]] = defaultdict(lambda: defaultdict(list))
+    for span in spans:
+        recordings[span.recording][span.view.flight].append(span)
+    told = {}
+    for flights in recordings.values():
+        onset, end = np.inf, 0.0  # from the start of the flight after this one
+        dates = {flight.name: flight.contents.utc_start for flight in flights}
+        ranks = {name: rank for rank, name in enumerate(as_flown(dates))}
+        for flight in sorted(flights, key=lambda flight: -ranks[flight.name]):
+            onset, end = onset + flight.duration, end + flight.duration
+            for span in sorted(flights[flight], key=lambda span: -span.steps.start):
+                if span.label != NOMINAL:
+                    onset = span.steps.start / span.view.schema.rate
+                told[span] = replace(span, fault_ahead=onset, followed_until=end)
+    return [told[span] for span in spans]
 
 
 def _folds(spans: list[Span]) -> list[list[Span]]:

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import replace
-from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -16,16 +14,13 @@ from ..flight.flight import Flight
 from ..plugin.block import Floats
 from ..store.resample import grid
 from ..summary.overview import with_test_point
-from .chain import attempt
+from .assessing import assess
 from .explanation import Trace, explain, illustrate
 from .omissions import omissions, weak_baseline
 from .result import Basis, Result
-from .sample import Blocks
 from .scoring import Scored
 from .standard import Standard
 from .survey import Surveyor
-
-_ASSESSED_STEPS = 4096  # in each block that an assessor reads
 
 
 def judge(scored: Sequence[Scored], standard: Standard, basis: Basis, surveyor: Surveyor) -> Result:
@@ -53,7 +48,7 @@ def judge(scored: Sequence[Scored], standard: Standard, basis: Basis, surveyor: 
     explained += [illustrate(event, survey.view) for event in survey.events]
     explained.sort(key=lambda pair: pair[0].start)
     # A flight that is compared with itself has no one chain that was fitted without it.
-    findings = {} if basis == "itself" else _assess(scored[0], explained)
+    findings = {} if basis == "itself" else assess(scored[0], explained)
     not_judged = [*omissions(view, scored, standard, score, survey)]
     if basis == "model":
         not_judged += weak_baseline(view, standard)
@@ -102,21 +97,3 @@ def _without_chance_coincidence(evidence: Floats, layer: DecisionLayer, scored: 
     cameras, rest = np.where(apart, evidence, np.nan), np.where(apart, np.nan, evidence)
     scores = np.nan_to_num([layer.network.fuse(side) for side in (cameras, rest)], nan=-1)
     return np.where((scores[0] > scores[1])[:, None], cameras, rest)
-
-
-def _assess(scored: Scored, explained: list[tuple[Event, list[Trace]]]) -> dict[str, Any]:
-    """Run the assessors, which may diagnose the events and add to them."""
-    chain, failures = scored.chain, scored.failures
-    findings: dict[str, Any] = {}
-    for assessor in chain.assessors:
-        blocks = Blocks(scored.span.pieces(_ASSESSED_STEPS), partial(chain.block_for, assessor))
-        events = [event for event, _ in explained]
-        if outcome := attempt(assessor.name, failures, partial(assessor.assess, blocks, events)):
-            for index, diagnosis in outcome.diagnoses.items():
-                event, traces = explained[index]
-                explained[index] = replace(event, diagnosis=diagnosis), traces
-            explained += [illustrate(event, scored.span.view) for event in outcome.events]
-            explained.sort(key=lambda pair: pair[0].start)
-            if outcome.findings:
-                findings[assessor.name] = dict(outcome.findings)
-    return findings

@@ -72,6 +72,8 @@ class Passage:
             native=Samples(block.native.channels, recent),
             label=self._span.label,
             recording=self._span.recording,
+            fault_ahead=self._span.fault_ahead,
+            followed_until=self._span.followed_until,
         )
 
     def score(self, detector: Detector) -> Scores:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -196,9 +196,9 @@ class Span:
     floor: int = 0  # the earliest step that may serve as history
     label: str = NOMINAL
     recording: str = ""
+    fault_ahead: float = np.inf  # as in a `Block`
+    followed_until: float = np.inf
 
     def pieces(self, length: int) -> Sequence[Span]:
-        return [
-            Span(self.view, self.steps[at : at + length], self.floor, self.label, self.recording)
-            for at in range(0, len(self.steps), length)
-        ]
+        starts = range(0, len(self.steps), length)
+        return [replace(self, steps=self.steps[at : at + length]) for at in starts]

@@ -71,6 +71,10 @@ class Block:
     unplaced: Sequence[str] = ()
     recording: str = ""  # blocks of one recording must stay on one side of any split
     label: str = NOMINAL
+    # While fitting, the flight times at which the recording's next labelled fault begins and its
+    # data ends. They count on through its later flights, in order of UTC or else of name.
+    fault_ahead: float = np.inf
+    followed_until: float = np.inf
     flight_names: Sequence[str] = ()  # what labels may call its flight, for `Labels.named`
 
     @property
