@@ -23,9 +23,12 @@ _CARDS = ("test_points.csv", "test_points.xlsx")
 _REFERENCE_ORDER = ("recorder", "radar", "video")
 
 
-def write_store(plan: FlightPlan, folder: Path, registry: Registry) -> None:
+def write_store(
+    plan: FlightPlan, folder: Path, registry: Registry, manifest: Manifest | None = None
+) -> None:
+    """`manifest` stands in for the flight.toml."""
     arrays = Arrays(folder)
-    manifest = Manifest() if plan.guessed else read_settings(plan.where, Manifest)
+    manifest = manifest or (Manifest() if plan.guessed else read_settings(plan.where, Manifest))
     annotator = Annotator(manifest.channels, plan.where)
     intake = Intake(arrays, plan.where, annotator)
     recorded = [item for source in plan.sources for item in intake.read(source)]

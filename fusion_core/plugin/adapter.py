@@ -1,19 +1,23 @@
-"""The adapter: a plugin that turns one file format into samples and frames."""
+"""Adapters and live sources: plugins that turn a file or a feed into samples and frames."""
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, Literal
 
 from numpy.typing import NDArray
 
+from ..errors import InputError
+
 SourceKind = Literal["recorder", "video", "radar"]
 ChannelKind = Literal["continuous", "angle", "discrete", "text"]
 # Side by side in a flight's folder, in a subfolder of it, or named as one source by the user.
 Found = Literal["loose", "folder", "named"]
+# Called whenever nothing new has come. It waits a moment, and gives False once the watch is over.
+Pause = Callable[[], bool]
 
 
 @dataclass(frozen=True)
@@ -102,3 +106,26 @@ class Adapter(ABC):
     @abstractmethod
     def read(self, path: Path) -> Iterator[Reading]:
         """Yield the file's contents, or raise `InputError`."""
+
+    def follow(self, path: Path, pause: Pause) -> Iterator[Reading]:
+        """The same from a file that is still being written, until `pause()` gives False."""
+        raise InputError(
+            path, f"a growing {self.name} file cannot be followed. If it is whole, add --replay 1."
+        )
+
+
+class LiveSource(ABC):
+    """Receives one kind of feed for `watch`, whose address is written `NAME://ADDRESS`.
+
+    It has a thread to itself. The parameters of `__init__` are its keys in flight.toml.
+    """
+
+    name: ClassVar[str]
+    kind: ClassVar[SourceKind]
+
+    @abstractmethod
+    def listen(self, address: str, pause: Pause) -> Iterator[Reading]:
+        """Yield what arrives, as an adapter would, until it ends or `pause()` gives False.
+
+        `SourceFacts` that tell its clock must come before its first samples.
+        """

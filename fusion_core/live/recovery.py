@@ -1,0 +1,79 @@
+"""From a watch's journal to an ordinary store, by the path that a flight's files take."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pydantic import BaseModel, ValidationError
+
+from ..errors import InputError
+from ..flight.discovery import FlightPlan
+from ..flight.ingestion import write_store
+from ..flight.manifest import Manifest, SourceEntry
+from ..flight.retiming import with_starts
+from ..flight.search import SourcePlan
+from ..plugin.adapter import Adapter, Reading, SourceFacts, SourceKind
+from ..plugin.registry import Registry
+from ..store.journal import holds_samples, read_journal
+from .places import CONTENTS
+
+if TYPE_CHECKING:
+    from ..review.corrections import Correction
+
+
+class JournalSource(BaseModel):
+    file: str
+    format: str
+    kind: SourceKind
+
+
+class JournalContents(BaseModel):
+    """What a journal holds besides its readings."""
+
+    manifest: Manifest = Manifest()
+    sources: dict[str, JournalSource] = {}
+    silences: dict[str, list[float]] = {}  # by source, the flight times from which it sent nothing
+    warnings: list[str] = []
+
+
+def recover(
+    journal: Path, store: Path, registry: Registry, corrections: Sequence[Correction] = ()
+) -> None:
+    try:
+        contents = JournalContents.model_validate_json((journal / CONTENTS).read_bytes())
+    except ValidationError as error:
+        raise InputError(journal / CONTENTS, "is damaged.") from error
+    manifest, sources = contents.manifest, []
+    for name, source in contents.sources.items():
+        if holds_samples(file := journal / Path(source.file).name):
+            adapter = _adapter(source, {} if sources else contents.silences)
+            entry = manifest.sources.get(name, SourceEntry())
+            sources.append(SourcePlan(name, adapter, (file,), entry))
+    if not sources:
+        raise InputError(journal.parent, "nothing was received.")
+    reference = next((s.name for s in sources if s.name == manifest.reference), None)
+    if reference is None:  # the others' starts were declared against a source that never came
+        sources = [SourcePlan(s.name, s.adapter, s.files, _unplaced(s.entry)) for s in sources]
+    plan = FlightPlan(journal / CONTENTS, sources, reference, contents.warnings, guessed=False)
+    write_store(with_starts(plan, corrections), store, registry, manifest)
+
+
+def _unplaced(entry: SourceEntry) -> SourceEntry:
+    return entry.model_copy(update={"start": None})
+
+
+def _adapter(source: JournalSource, silences: dict[str, list[float]]) -> type[Adapter]:
+    class Journalled(Adapter):
+        name, kind = source.format, source.kind
+
+        @classmethod
+        def recognises(cls, path: Path, head: bytes) -> bool:
+            return False
+
+        def read(self, path: Path) -> Iterator[Reading]:
+            yield from read_journal(path)
+            yield SourceFacts(metadata={"silences": silences} if silences else {})
+
+    return Journalled
