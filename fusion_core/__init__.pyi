@@ -40,6 +40,7 @@ from .plugin.block import Scores as Scores
 from .plugin.cue import Cue as Cue
 from .plugin.cue import Likeness as Likeness
 from .plugin.cue import Witnessed as Witnessed
+from .plugin.exporter import Exporter as Exporter
 from .plugin.registry import Registry as Registry
 from .plugin.samples import Samples as Samples
 from .plugin.samples import Series as Series

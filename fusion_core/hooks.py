@@ -3,6 +3,8 @@
 A package names a module under the `flightfuse` entry-point group and marks functions in it with
 `@fusion_core.hookimpl`. That module is imported on every start, so it should import nothing heavy:
 in place of a class, a hook may return a `"module:Class"` reference, which is imported when needed.
+
+A module that leaves out a hook offers the public classes of that kind that it defines itself.
 """
 
 from __future__ import annotations
@@ -15,6 +17,7 @@ import pluggy
 if TYPE_CHECKING:
     from .plugin.adapter import Adapter
     from .plugin.cue import Cue
+    from .plugin.exporter import Exporter
     from .plugin.stage import Assessor, Deriver, Detector, Monitor
 
 PROJECT = "flightfuse"
@@ -52,6 +55,12 @@ def flightfuse_detectors() -> Sequence[type[Detector | Monitor] | str]:
 @hookspec
 def flightfuse_assessors() -> Sequence[type[Assessor] | str]:
     """Assessors: each runs once a flight, after its events are known."""
+    raise NotImplementedError
+
+
+@hookspec
+def flightfuse_exporters() -> Sequence[type[Exporter] | str]:
+    """Exporters: each writes a flight's aligned channels in one file format, for `export`."""
     raise NotImplementedError
 
 
