@@ -35,9 +35,11 @@ from fusion_core.engine.chain import Chain
 from fusion_core.engine.deriving import Derivations
 from fusion_core.engine.folds import Study
 from fusion_core.engine.labelling import labelled
-from fusion_core.engine.recipe import labelling_part, recipe
+from fusion_core.engine.recipe import judging_part, labelling_part, recipe
 from fusion_core.engine.standard import Standard
 from fusion_core.labels import load_labels
+from fusion_core.work.shelf import Shelf
+from fusion_core.work.workers import Workers
 from fusion_plugins import habits, texture
 from fusion_plugins.regimes import SNNDBSCAN, RegimeMatcher
 from fusion_plugins.residuals import departures
@@ -122,7 +124,8 @@ def product(data):
     """The deriver alone, and then all the rest of a fit and a run."""
     config, registry = load_config({"channels": {"exclude": ["PH"]}}), fc.Registry()
     flight = Derivations(config, registry).added_to(dashlink(data))
-    study = Study.of([flight], load_labels(None), config)
+    shelf = Shelf.within(None)
+    study = Study.of([shelf.put(flight)], load_labels(None), config)
     ingredients = labelling_part(recipe(config, registry))
     chain = timed("discovering", Chain.fitted, ingredients, study.schema, study.spans)
     flight = timed("labelling", labelled, flight, chain, config)
@@ -194,12 +197,13 @@ def models(flights, labels=None):
     """By flight, a model that was not fitted on its recording. One set of folds serves all."""
     config, registry = load_config(HEALTHY_ONLY), fc.Registry()
     flights = [*map(Derivations(config, registry).added_to, flights)]
-    study = Study.of(flights, load_labels(labels).on(flights), config)
-    folds, found = study.held_out(recipe(config, registry), config), {}
+    workers, found = Workers(Shelf.within(None)), {}
+    study = Study.of([*map(workers.shelf.put, flights)], load_labels(labels).on(flights), config)
+    folds, _ = study.cross_validate(judging_part(recipe(config, registry)), [], config, workers)
     for fold in folds:
         others = [part for other in folds if other is not fold for part in other]
         model = fc.Model(fold[0].chain, Standard.fitted(others, config, lone=False), config)
-        found |= {part.span.view.flight.name: model for part in fold}
+        found |= {part.flight.name: model for part in fold}
     return found
 
 

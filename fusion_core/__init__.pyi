@@ -1,3 +1,5 @@
+from .campaign.running import Filed as Filed
+from .campaign.running import run_campaign as run_campaign
 from .decision.events import Event as Event
 from .decision.events import Region as Region
 from .decision.events import Suspect as Suspect
@@ -6,8 +8,8 @@ from .decision.events import runs as runs
 from .engine.fitting import fit as fit
 from .engine.model import Model as Model
 from .engine.model import load_model as load_model
+from .engine.opening import Failure as Failure
 from .engine.result import Result as Result
-from .engine.running import Failure as Failure
 from .engine.running import run as run
 from .engine.running import run_all as run_all
 from .errors import InputError as InputError
@@ -16,6 +18,7 @@ from .flight.export import export as export
 from .flight.flight import Flight as Flight
 from .flight.flight import ingest as ingest
 from .flight.flight import open_flight as open_flight
+from .flight.in_memory import flight_from as flight_from
 from .flight.meaning import Channel as Channel
 from .flight.units import convert as convert
 from .hooks import hookimpl as hookimpl
@@ -26,7 +29,9 @@ from .plugin.adapter import Batch as Batch
 from .plugin.adapter import Column as Column
 from .plugin.adapter import Found as Found
 from .plugin.adapter import Frames as Frames
+from .plugin.adapter import LiveSource as LiveSource
 from .plugin.adapter import Notice as Notice
+from .plugin.adapter import Pause as Pause
 from .plugin.adapter import Reading as Reading
 from .plugin.adapter import SourceFacts as SourceFacts
 from .plugin.averages import sustained as sustained
@@ -41,6 +46,7 @@ from .plugin.cue import Cue as Cue
 from .plugin.cue import Likeness as Likeness
 from .plugin.cue import Witnessed as Witnessed
 from .plugin.exporter import Exporter as Exporter
+from .plugin.outliers import outlier_detector as outlier_detector
 from .plugin.registry import Registry as Registry
 from .plugin.samples import Samples as Samples
 from .plugin.samples import Series as Series

@@ -17,6 +17,7 @@ class Format:
     keys: tuple[str, ...] = ()  # where in the file the document sits
     optional_parts: tuple[str, ...] = ()  # entries of the folder that a newer output may lack
     retired: str = ""  # what the document is renamed to once it no longer holds
+    unfinished: str = ""  # a file that marks the folder while it is being made
 
     def seal(self, body: dict[str, Any]) -> dict[str, Any]:
         """The body with its format version and a checksum."""
@@ -48,9 +49,8 @@ class Format:
         return document
 
     def is_in(self, folder: Path) -> bool:
-        return self._find(folder) is not None or bool(
-            self.retired and (folder / self.retired).is_file()
-        )
+        marks = filter(None, (self.retired, self.unfinished))
+        return self._find(folder) is not None or any((folder / name).is_file() for name in marks)
 
     def _find(self, folder: Path) -> dict[str, Any] | None:
         try:
@@ -66,8 +66,10 @@ class Format:
 STORE = Format("store", "zarr.json", 1, ("attributes", "flightfuse"), ("native", "frames"))
 MODEL = Format("model", "model.json", 1)
 ESTIMATOR = Format("estimator", "estimator.json", 1)
-_RETIRED = "earlier-verdict.json"
-RESULT = Format("result", "verdict.json", 1, (), (_RETIRED, "test_points.csv"), _RETIRED)
+_RETIRED, _LIVE = "earlier-verdict.json", "live.json"
+RESULT = Format(
+    "result", "verdict.json", 1, (), (_RETIRED, _LIVE, "test_points.csv"), _RETIRED, _LIVE
+)
 
 
 def write_text(path: Path, text: str) -> None:

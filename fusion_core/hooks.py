@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 import pluggy
 
 if TYPE_CHECKING:
-    from .plugin.adapter import Adapter
+    from .plugin.adapter import Adapter, LiveSource
     from .plugin.cue import Cue
     from .plugin.exporter import Exporter
     from .plugin.stage import Assessor, Deriver, Detector, Monitor
@@ -28,6 +28,12 @@ hookspec = pluggy.HookspecMarker(PROJECT)
 @hookspec
 def flightfuse_adapters() -> Sequence[type[Adapter] | str]:
     """Adapters: each recognises one file format and yields its samples or frames."""
+    raise NotImplementedError
+
+
+@hookspec
+def flightfuse_live_sources() -> Sequence[type[LiveSource] | str]:
+    """Live sources: each receives one kind of feed for `watch`, at `NAME://ADDRESS`."""
     raise NotImplementedError
 
 

@@ -8,6 +8,9 @@ from pathlib import Path
 
 from .documents import Format
 from .errors import InputError
+from .locations import copy_files, files_in, is_remote, remove_files
+
+_UNFINISHED = ".flightfuse-unfinished"
 
 
 @contextmanager
@@ -16,7 +19,10 @@ def new_file(target: Path) -> Iterator[Path]:
         raise InputError(target, "is a folder. Name a file to write.")
     with _workshop(target) as draft:
         yield draft
-        draft.replace(target)
+        if is_remote(target):
+            copy_files(draft.parent, target.parent, [target.name])
+        else:
+            draft.replace(target)
 
 
 @contextmanager
@@ -27,7 +33,9 @@ def new_folder(target: Path, holds: Format) -> Iterator[Path]:
     with _workshop(target) as draft:
         draft.mkdir()
         yield draft
-        if target.exists():
+        if is_remote(target):
+            _upload(draft, target, holds)
+        elif target.exists():
             _keep_additions(target, draft, holds)
             # A rename cannot replace a folder that holds files.
             old = target.rename(draft.with_name(f"{draft.name}.old"))
@@ -41,14 +49,26 @@ def new_folder(target: Path, holds: Format) -> Iterator[Path]:
 
 
 def check_replaceable(target: Path, holds: Format) -> None:
-    if Path.cwd().is_relative_to(target.resolve()):
+    if not is_remote(target) and Path.cwd().is_relative_to(target.resolve()):
         raise InputError(target, "is the working folder, or holds it. Name a folder of its own.")
-    if not target.exists() or holds.is_in(target):
+    if not target.exists() or holds.is_in(target) or (target / _UNFINISHED).exists():
         return
     if target.is_file() or any(target.iterdir()):
         raise InputError(
             target, f"exists and is not a Flightfuse {holds.noun}. Choose another place to write."
         )
+
+
+def _upload(draft: Path, target: Path, holds: Format) -> None:
+    """An object store cannot rename, so the document that vouches for the rest goes up last."""
+    new, old = {*files_in(draft)} - {holds.filename}, {*files_in(target)}
+    ours = {name.partition("/")[0] for name in new} | {*holds.optional_parts}
+    (target / _UNFINISHED).write_bytes(b"")
+    remove_files(target, old & {holds.filename})
+    remove_files(target, [name for name in old - new if name.partition("/")[0] in ours])
+    copy_files(draft, target, new)
+    copy_files(draft, target, [holds.filename])
+    remove_files(target, [_UNFINISHED])
 
 
 def _keep_additions(old: Path, new: Path, holds: Format) -> None:
@@ -64,10 +84,11 @@ def _keep_additions(old: Path, new: Path, holds: Format) -> None:
 
 @contextmanager
 def _workshop(target: Path) -> Iterator[Path]:
-    made = [folder for folder in target.parents if not folder.exists()]
-    target.parent.mkdir(parents=True, exist_ok=True)
+    beside = Path(tempfile.gettempdir()) if is_remote(target) else target.parent
+    made = [folder for folder in (beside, *beside.parents) if not folder.exists()]
+    beside.mkdir(parents=True, exist_ok=True)
     try:
-        with tempfile.TemporaryDirectory(prefix=".flightfuse-", dir=target.parent) as scratch:
+        with tempfile.TemporaryDirectory(prefix=".flightfuse-", dir=beside) as scratch:
             yield Path(scratch) / target.name
     except BaseException:
         with suppress(OSError):

@@ -11,7 +11,7 @@ import typer
 
 import fusion_core as fc
 
-from ..errors import InputError
+from ..locations import located
 from .terminal import BAD_INPUT, GATE_MET, SOME_FAILED, complain, say, warn
 
 Flights = Annotated[
@@ -19,6 +19,10 @@ Flights = Annotated[
     typer.Argument(help="Files, folders, flight.toml files, stores, or a folder of flights."),
 ]
 ConfigOption = Annotated[Path | None, typer.Option(help="A fusion.toml.")]
+Jobs = Annotated[int, typer.Option(min=1, help="Processes to use on this machine.")]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler, whose workers do the work.")
+]
 
 
 class Gate(StrEnum):
@@ -27,17 +31,29 @@ class Gate(StrEnum):
 
 
 def fit(
+    context: typer.Context,
     flights: Flights,
     output: Annotated[Path, typer.Option("-o", "--output", help="The model folder to write.")],
     labels: Annotated[Path | None, typer.Option(help="A labels.csv that marks faults.")] = None,
     config: ConfigOption = None,
+    jobs: Jobs = 1,
+    scheduler: Scheduler = None,
 ) -> None:
     """Learn what healthy flights look like."""
     from ..documents import MODEL
     from ..outputs import check_replaceable
 
-    check_replaceable(output, MODEL)
-    model = fc.fit(flights, labels, config)
+    check_replaceable(output := located(output), MODEL)
+    scratch = output.parent if scheduler else None
+    model = fc.fit(
+        flights,
+        labels,
+        config,
+        registry=context.obj,
+        jobs=jobs,
+        scheduler=scheduler,
+        scratch=scratch,
+    )
     model.save(output)
     standard, schema = model.standard, model.chain.schema
     say(f"Fitted on {len(standard.flights)} flight(s) in {standard.recordings} recording(s).")
@@ -53,6 +69,7 @@ def fit(
 
 
 def run(
+    context: typer.Context,
     flights: Flights,
     output: Annotated[Path, typer.Option("-o", "--output", help="The folder for the results.")],
     model: Annotated[Path | None, typer.Option("-m", "--model", help="A model from `fit`.")] = None,
@@ -60,33 +77,36 @@ def run(
     fail_on: Annotated[
         Gate | None, typer.Option(help="Exit with 3 at this verdict or worse, or if inconclusive.")
     ] = None,
+    jobs: Jobs = 1,
+    scheduler: Scheduler = None,
+    force: Annotated[bool, typer.Option("--force", help="Judge unchanged flights again.")] = False,
 ) -> None:
     """Judge flights, and write a verdict and a report for each."""
-    from ..report.folder import check_output, retire, write_failures, write_index, write_result
-
-    check_output(output)
-    verdicts, failures = [], {}
-    for outcome in fc.run_all(flights, model, config, reviewed=output):
-        try:
-            if isinstance(outcome, fc.Failure):
-                raise outcome.error
-            report = write_result(outcome, output)
-        except InputError as error:
-            complain(str(error))
-            retire(output, outcome.name, error)
-            failures[outcome.name] = error
-            continue
-        warn(f"{outcome.name}: {warning}" for warning in outcome.flight.contents.warnings)
-        headline, *details = outcome.summary().splitlines()
-        say(headline, verdict=outcome.verdict)
-        say("\n".join([*details, f"  Report: {report}"]))
-        verdicts.append(outcome.verdict)
-    if verdicts or (output / "index.html").exists():
-        write_failures(output, failures)
-        index = write_index(output)
-        if len(verdicts) > 1:
-            say(f"All flights: {index}")
-    if failures:
+    outcomes = fc.run_campaign(
+        flights,
+        output,
+        model,
+        config,
+        registry=context.obj,
+        jobs=jobs,
+        scheduler=scheduler,
+        force=force,
+        on_each=_announce,
+    )
+    verdicts = [each.verdict for each in outcomes if not isinstance(each, fc.Failure)]
+    if len(verdicts) > 1:
+        say(f"All flights: {located(output) / 'index.html'}")
+    if len(verdicts) < len(outcomes):
         raise typer.Exit(SOME_FAILED if verdicts else BAD_INPUT)
     if fail_on and {"anomalous", "inconclusive", fail_on.value} & set(verdicts):
         raise typer.Exit(GATE_MET)
+
+
+def _announce(outcome: fc.Filed | fc.Failure) -> None:
+    if isinstance(outcome, fc.Failure):
+        complain(str(outcome.error))
+        return
+    warn(f"{outcome.name}: {warning}" for warning in outcome.warnings)
+    headline, *details = outcome.summary.splitlines()
+    say(headline, verdict=outcome.verdict)
+    say("\n".join([*details, f"  Report: {outcome.report}"]))

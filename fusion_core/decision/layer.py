@@ -10,12 +10,15 @@ from typing import NamedTuple
 import numpy as np
 
 from ..config import FalseAlarms, Fusion
+from ..lazily import Lazily
 from ..plugin.block import Floats
 from .calibration import Calibration, as_evidence, upper_bound
 from .learning import learn_weights
 from .network import ANOMALOUS, FORMS, FuzzyNetwork, Network
 
 _CONTENDERS = 16  # steps of each recording, by each measure, that may hold its fused peak
+_MOST_POOLED = 200_000  # steps from which a detector's usual score is taken
+_AT_ONCE = 64  # recordings
 
 
 class Witness(NamedTuple):
@@ -43,24 +46,30 @@ class DecisionLayer:
     ) -> DecisionLayer:
         """From (time, detector) scores: a table for each healthy recording and each fault.
 
-        A detector that never scored a healthy step is left out.
+        A detector that never scored a healthy step is left out. The tables may be lazy, for only
+        one is held at a time.
         """
+        stride = -(-sum(map(len, healthy)) // _MOST_POOLED)
+        digests = [_digest(table, stride) for table in healthy]
         fitted = [
-            Calibration.fitted([table[:, column] for table in healthy], detector.caution)
+            Calibration.fitted([table[:, column] for table in digests], detector.caution)
             for column, detector in enumerate(detectors)
         ]
         usable = [calibration is not None for calibration in fitted]
         sources = {detector.name: detector.source for detector in compress(detectors, usable)}
         network = FORMS[prior.form].from_prior(sources, prior)
         layer = DecisionLayer(network, tuple(filter(None, fitted)))
-        healthy = [table[:, usable] for table in healthy if not np.isnan(table).all()]
-        if not healthy:
+        if not (scored := [at for at, table in enumerate(digests) if not np.isnan(table).all()]):
             return layer
-        unseen = layer._as_if_unseen(healthy, [d.caution for d in compress(detectors, usable)])
+        tables = Lazily(lambda at: healthy[at][:, usable], scored)
+        peaks = np.array([np.fmax.reduce(digests[at], axis=0)[usable] for at in scored])
+        unseen = layer._as_if_unseen(
+            tables, peaks, [d.caution for d in compress(detectors, usable)]
+        )
         layer = layer._with_thresholds(unseen, rates)
         if faulty and prior.learn and isinstance(network, FuzzyNetwork):
-            evidence = [layer.evidence(table[:, usable]) for table in faulty]
-            network = learn_weights(network, [layer.evidence(t) for t in healthy], evidence)
+            evidence = Lazily(layer.evidence, Lazily(lambda table: table[:, usable], faulty))
+            network = learn_weights(network, Lazily(layer.evidence, tables), evidence)
             layer = replace(layer, network=network)._with_thresholds(unseen, rates)
         return layer
 
@@ -85,26 +94,27 @@ class DecisionLayer:
             surprise[:, column] = calibration.surprise(scores[:, column])
         return surprise
 
-    def _as_if_unseen(self, healthy: Sequence[Floats], cautions: Sequence[float]) -> list[Floats]:
+    def _as_if_unseen(
+        self, healthy: Sequence[Floats], peaks: Floats, cautions: Sequence[float]
+    ) -> Sequence[Floats]:
         """Each recording's surprise, on a scale that the others set, as a new flight's will be."""
-        peaks = np.array([np.fmax.reduce(table, axis=0) for table in healthy]).T
-        parts = list(zip(self.calibrations, peaks, cautions, strict=True))
-        return [
-            replace(
-                self,
-                calibrations=tuple(c.without(tops, index, caution) for c, tops, caution in parts),
-            )._surprise(table)
-            for index, table in enumerate(healthy)
-        ]
+        parts = list(zip(self.calibrations, peaks.T, cautions, strict=True))
+
+        def surprise(index: int) -> Floats:
+            others = tuple(c.without(tops, index, caution) for c, tops, caution in parts)
+            return replace(self, calibrations=others)._surprise(healthy[index])
+
+        return Lazily(surprise, range(len(healthy)))
 
     def _with_thresholds(self, surprises: Sequence[Floats], rates: FalseAlarms) -> DecisionLayer:
         """Set from the fused score, so that adding a detector adds no false alarms."""
         moments = np.stack([self._contenders(surprise) for surprise in surprises])
 
         def peaks(shifts: Floats) -> Floats:
-            evidence = as_evidence(moments - shifts[:, None, None])
-            fused = self.network.fuse(evidence.reshape(-1, len(self.detectors)))
-            return np.asarray(np.nanmax(fused.reshape(len(moments), -1), axis=1))
+            batches = (slice(at, at + _AT_ONCE) for at in range(0, len(moments), _AT_ONCE))
+            shifted = (moments[batch] - shifts[batch, None, None] for batch in batches)
+            fused = [self.network.fuse(as_evidence(np.concatenate(each))) for each in shifted]
+            return np.asarray(np.nanmax(np.concatenate(fused).reshape(len(moments), -1), axis=1))
 
         # The shift at which each recording would only just stay below `anomalous`.
         low, high = np.full(len(moments), -1e3), np.full(len(moments), 1e3)
@@ -123,3 +133,8 @@ class DecisionLayer:
         measures = np.nan_to_num(np.column_stack([surprise, *fused]), nan=-np.inf)
         best = np.argsort(-measures, axis=0)[:_CONTENDERS].ravel()
         return surprise[np.resize(best, _CONTENDERS * measures.shape[1])]
+
+
+def _digest(table: Floats, stride: int) -> Floats:
+    """Evenly spaced steps, and each detector's peak."""
+    return table if stride <= 1 else np.vstack([table[::stride], np.fmax.reduce(table, axis=0)])

@@ -10,19 +10,22 @@ import numpy as np
 from ..plugin.block import NOMINAL
 from .chain import attempt
 from .result import Result
-from .scoring import Scored
+from .sample import pieces
+from .spreading import ShelvedScores
 from .view import Inputs
 
 _SHARE = 0.99
 _PIECES, _STEPS = 8, 600
 
 
-def usual_bands(held_out: Iterable[Scored]) -> dict[str, float]:
+def usual_bands(held_out: Iterable[ShelvedScores]) -> dict[str, float]:
     """For each channel, the half-width that holds most samples that a chain was not fitted on."""
     healthy = [part for part in held_out if part.span.label == NOMINAL]
-    pieces = [(part.chain, piece) for part in healthy for piece in part.span.pieces(_STEPS)]
+    chains = {part.span.recording: part.chain for part in healthy}
+    every = pieces([part.span for part in healthy], _STEPS)
     errors, silent = defaultdict(list), set[str]()
-    for chain, piece in pieces[:: -(-len(pieces) // _PIECES) or 1]:
+    for piece in (every[at] for at in range(0, len(every), -(-len(every) // _PIECES) or 1)):
+        chain = chains[piece.recording]
         passage, channels = chain.passage(piece), {c.name: c for c in chain.schema.channels}
         for detector in (d for d in chain.detectors if not (d.needs.frames or d.name in silent)):
             scores = attempt(detector.name, {}, partial(passage.score, detector))

@@ -1,34 +1,34 @@
 """Fitting a model on baseline flights."""
 
-import logging
-import re
-from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
 
-from ..config import ConfigSource, load_config
+from ..config import Config, ConfigSource, load_config
 from ..errors import InputError
-from ..flight.flight import Flight, open_flight
 from ..flight.roster import FlightSource, roster
 from ..labels import Labels, LabelSource, load_labels
-from ..plugin.registry import Registry
+from ..lazily import Lazily
+from ..locations import Location
+from ..plugin.registry import Plugins, Registry
 from ..plugin.stage import Detector
-from ..progress import task, track
 from ..review.corrections import Corrections
-from ..review.standing import undecided
+from ..work.shelf import Shelved
+from ..work.workers import hired
 from .bands import usual_bands
+from .baseline_warnings import warn_about_baseline
 from .chain import Chain
 from .deriving import Derivations
 from .folds import Study
 from .model import Model
+from .opening import Failure, Opener
 from .precedents import precedents
-from .recipe import recipe, survey_recipe
+from .recipe import Ingredient, judging_part, recipe, survey_recipe
+from .spreading import ShelvedScores
 from .standard import Standard
 from .survey import Surveyor
-
-log = logging.getLogger(__name__)
 
 
 def fit(
@@ -36,38 +36,65 @@ def fit(
     labels: LabelSource = None,
     config: ConfigSource = None,
     *,
+    plugins: Plugins = (),
     registry: Registry | None = None,
+    jobs: int = 1,
+    scheduler: str | None = None,
+    scratch: Location | None = None,
 ) -> Model:
     """Learn what healthy looks like. Flights count as healthy except where labelled otherwise.
 
-    Labels from a review bring with them the clocks that were corrected in it.
+    Labels from a review bring with them the clocks that were corrected in it. The work is done by
+    `jobs` processes or at a Dask `scheduler`, whose workers must all see the folder `scratch`.
     """
-    registry, settings, marks = registry or Registry(), load_config(config), load_labels(labels)
-    ingredients = recipe(settings, registry)
-    given = roster(flights, registry).items()
+    registry, settings, marks = (
+        Registry.of(registry, plugins),
+        load_config(config),
+        load_labels(labels),
+    )
+    ingredients, listed = recipe(settings, registry), roster(flights, registry)
     out = Path(labels).parent if isinstance(labels, str | PathLike) else None
-    clocks = Corrections(out)
-    derivations = Derivations(settings, registry)
-    opened = [
-        derivations.added_to(open_flight(flight, registry=registry, corrections=clocks.of(name)))
-        for name, flight in track(given, "Reading flights")
-    ]
-    marks = marks.on(opened)
-    _repeat_warnings(opened)
-    _warn_about_labels(opened, marks)
-    _warn_about_review(opened, marks, out)
-    study = Study.of(opened, marks, settings)
-    held_out = [part for fold in study.held_out(ingredients, settings) for part in fold]
-    with task("Fitting"):
-        chain = Chain.fitted(ingredients, study.schema, study.spans)
-    for failures in (
-        chain.failures,
-        *(f.failures for f in opened),
-        *(p.failures for p in held_out),
-    ):
+    opener = Opener(registry, Derivations(settings, registry), Corrections(out))
+    surveying = survey_recipe(settings, registry)
+    with hired(jobs, scheduler, scratch or (Path() if scheduler else None)) as workers:
+        shelved = [*map(_not_failed, opener.shelve(listed, workers))]
+        study, marks = workers.call(partial(_study, shelved, marks, settings, out), "Studying")
+        folds, chain = study.cross_validate(_detecting(ingredients), ingredients, settings, workers)
+        held_out = [part for fold in folds for part in fold]
+        surveyor = Surveyor(surveying, settings)
+        calibrate = partial(_calibrated, chain, held_out, study.is_lone, marks, surveyor)
+        return workers.call(calibrate, "Calibrating")
+
+
+def _not_failed(flight: Shelved | Failure) -> Shelved:
+    """A baseline that silently lacked a flight would not be the one that was asked for."""
+    if isinstance(flight, Failure):
+        raise flight.error
+    return flight
+
+
+def _detecting(ingredients: Sequence[Ingredient]) -> list[Ingredient]:
+    """Assessors give no scores to calibrate, so they are fitted only once."""
+    return judging_part([each for each in ingredients if each.kind != "assessors"])
+
+
+def _study(
+    shelved: Sequence[Shelved], marks: Labels, settings: Config, out: Path | None
+) -> tuple[Study, Labels]:
+    outlines = Lazily(Shelved.outline, shelved)
+    marks = marks.on(outlines)
+    warn_about_baseline(outlines, marks, out)
+    return Study.of(shelved, marks, settings), marks
+
+
+def _calibrated(
+    chain: Chain, held_out: Sequence[ShelvedScores], lone: bool, marks: Labels, surveyor: Surveyor
+) -> Model:
+    settings, flights = surveyor.config, [*dict.fromkeys(part.flight for part in held_out)]
+    for failures in (chain.failures, *(each.failures for each in (*flights, *held_out))):
         for plugin, error in failures.items():
             raise InputError(plugin, f"failed ({error}). Mend it, or disable it in fusion.toml.")
-    standard = Standard.fitted(held_out, settings, study.is_lone)
+    standard = Standard.fitted(held_out, settings, lone)
     uncalibrated = {d.name for d in chain.detectors} - set(standard.layer.detectors)
     chain = replace(
         chain,
@@ -79,13 +106,18 @@ def fit(
         unused=chain.unused | dict.fromkeys(uncalibrated, "too few recordings to calibrate it"),
     )
     if not chain.detectors:
-        causes = chain.unused if study.schema.signals else study.schema.left_out
+        causes = chain.unused if chain.schema.signals else chain.schema.left_out
         raise InputError(
-            ", ".join(str(flight.origin) for flight in opened[:3]),
+            ", ".join(str(flight.origin) for flight in flights[:3]),
             f"no detector can be fitted. {_left_out(causes)}",
         )
-    surveyor = Surveyor(survey_recipe(settings, registry), settings, chain)
-    dismissed = tuple(precedents(held_out, marks, standard, surveyor))
+    surveyor = replace(surveyor, fitted=chain)
+    dismissed = tuple(
+        precedent
+        for flight, part in {part.flight: part for part in held_out}.items()
+        if any(label.dismisses for label in marks.named(flight.name, flight.origin.name))
+        for precedent in precedents([part.opened()], marks, standard, surveyor)
+    )
     return Model(chain, standard, settings, usual_bands(held_out), dismissed)
 
 
@@ -93,39 +125,3 @@ def _left_out(causes: dict[str, str]) -> str:
     examples = {why: name for name, why in reversed(causes.items())}
     listed = "; ".join(f"{name} ({why})" for why, name in examples.items())
     return f"Left out, for example: {listed}." if listed else "None is enabled, or has any data."
-
-
-def _repeat_warnings(flights: list[Flight]) -> None:
-    """A model has no report to show them in."""
-    alike = defaultdict(list)
-    for flight in flights:
-        for warning in flight.contents.warnings:
-            alike[re.sub(r"[\d.,]+", "", warning)].append((flight.name, warning))
-    for (name, warning), *others in alike.values():
-        log.warning("%s%s: %s", name, f" and {len(others)} more" if others else "", warning)
-
-
-def _warn_about_review(flights: list[Flight], labels: Labels, out: Path | None) -> None:
-    reviewed = Labels(label for label in labels if label.anchor)
-    if absent := reviewed.besides(flights):
-        log.warning("%s: reviewed, but not among the flights to learn from.", ", ".join(absent))
-    for flight in flights:
-        if out and reviewed and (count := undecided(out, flight.name)):
-            log.warning("%s: %d undecided event(s) are learned as healthy.", flight.name, count)
-
-
-def _warn_about_labels(flights: list[Flight], labels: Labels) -> None:
-    if labels and not any(labels.of(flight) for flight in flights):
-        log.warning("%s names none of these flights, so all count as healthy.", labels.where)
-    guessed = [
-        name
-        for flight in flights
-        for name, source in flight.sources.items()
-        if source.clock.method == "assumed" and labels.faults(flight)
-    ]
-    if guessed:
-        log.warning(
-            "%s: not learned from in flights with a labelled fault, because an assumed clock "
-            "cannot place the label. Declare each  start  in flight.toml.",
-            ", ".join(sorted(set(guessed))),
-        )

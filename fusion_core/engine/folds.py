@@ -5,6 +5,9 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import islice
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -14,12 +17,15 @@ from ..errors import InputError
 from ..flight.flight import Flight
 from ..flight.order import as_flown
 from ..labels import Labels
+from ..lazily import Lazily
 from ..plugin.block import NOMINAL
-from ..progress import track
+from ..store.aligned import all_steps
+from ..work.shelf import Shelved, ShelvedView
+from ..work.workers import Workers
 from .chain import Chain
-from .recipe import Ingredient, judging_part
-from .scoring import Scored, score_span
+from .recipe import Ingredient
 from .selection import choose_signals, common_schema
+from .spreading import ShelvedScores, score_apart, shelved_view
 from .view import Schema, Span, View
 
 _FOLDS = 5
@@ -35,43 +41,65 @@ class Study:
     is_lone: bool  # one recording, whose slices stand in for several
 
     @staticmethod
-    def of(flights: Sequence[Flight], labels: Labels, config: Config) -> Study:
-        schema = common_schema(flights, config)
-        spans: list[Span] = []
+    def of(shelved: Sequence[Shelved], labels: Labels, config: Config) -> Study:
+        schema = common_schema(Lazily(Shelved.outline, shelved), config)
         recordings: dict[str, str] = {}  # copies of a flight are one recording, by any name
-        for flight in sorted(flights, key=lambda flight: flight.name):
+        sorties = []
+        for each in sorted(shelved, key=lambda each: each.name):
+            flight = each.outline()
             recording = recordings.setdefault(flight.fingerprint, labels.recording(flight))
-            spans += _labelled_spans(flight, recording, schema, labels, config)
-        spans = _with_futures(spans)
+            # Where a clock is a guess, so is which of that source's samples a label points at.
+            hidden = assumed_sources(flight) if labels.faults(flight) else ()
+            view = cast(View, ShelvedView(each, schema, config.channels.rename, hidden))
+            own = [*_labelled_spans(view, flight, recording, labels)]
+            sorties.append(_Sortie(flight.name, flight.contents.utc_start, flight.duration, own))
+        spans = _with_futures(sorties)
         if not any(span.label == NOMINAL for span in spans):
             raise InputError(labels.where, "leaves no healthy span to learn from.")
         lone = len({span.recording for span in spans if span.label == NOMINAL}) == 1
         schema = choose_signals(schema, spans, config)
-        for span in spans:
-            span.view.schema = schema
+        views = {span.view: replace(shelved_view(span), schema=schema) for span in spans}
+        spans = [replace(span, view=cast(View, views[span.view])) for span in spans]
         return Study(schema, _by_time(spans) if lone else spans, lone)
 
-    def held_out(self, recipe: Sequence[Ingredient], config: Config) -> list[list[Scored]]:
-        """For each fold, its spans as scored by a chain fitted on the other folds."""
+    def cross_validate(
+        self,
+        each_fold: Sequence[Ingredient],
+        whole: Sequence[Ingredient],
+        config: Config,
+        workers: Workers,
+    ) -> tuple[list[list[ShelvedScores]], Chain]:
+        """Each fold's spans as scored by a chain fitted on the other folds, and a chain on all."""
         folds = _folds(self.spans)
-        scored = []
-        for fold in track(folds, "Cross-validating"):
-            others = [span for other in folds if other is not fold for span in other]
-            chain = Chain.fitted(judging_part(recipe), self.schema, others)
-            scored.append([score_span(chain, span, config.block_seconds) for span in fold])
-        return scored
+        lessons = [(whole, self.spans)] + [
+            (each_fold, [span for other in folds if other is not fold for span in other])
+            for fold in folds
+        ]
+        chain, *chains = workers.map(partial(_fitted, self.schema), lessons, "Fitting")
+        work = [(each, span) for each, fold in zip(chains, folds, strict=True) for span in fold]
+        scored = iter(score_apart(work, config, workers))
+        return [[*islice(scored, len(fold))] for fold in folds], chain
 
 
-def _labelled_spans(
-    flight: Flight, recording: str, schema: Schema, labels: Labels, config: Config
-) -> Iterator[Span]:
-    faults = labels.faults(flight)
-    # Where a clock is a guess, so is which of that source's samples a label points at.
-    hidden = [n for n, s in flight.sources.items() if faults and s.clock.method == "assumed"]
-    view = View(flight, schema, config.channels.rename, hidden)
-    time = np.array(view.steps) / schema.rate
+def assumed_sources(flight: Flight) -> list[str]:
+    return [name for name, source in flight.sources.items() if source.clock.method == "assumed"]
+
+
+def _fitted(schema: Schema, lesson: tuple[Sequence[Ingredient], Sequence[Span]]) -> Chain:
+    return Chain.fitted(lesson[0], schema, lesson[1])
+
+
+class _Sortie(NamedTuple):
+    name: str
+    utc_start: str | None
+    duration: float
+    spans: list[Span]
+
+
+def _labelled_spans(view: View, flight: Flight, recording: str, labels: Labels) -> Iterator[Span]:
+    time = np.array(all_steps(flight.duration, view.schema.rate)) / view.schema.rate
     healthy = np.ones(len(time), bool)
-    for fault in faults:
+    for fault in labels.faults(flight):
         healthy &= (time < fault.start - _GUARD) | (time > fault.end + _GUARD)
         for steps in runs((time >= fault.start) & (time <= fault.end)):
             yield Span(view, steps, 0, fault.label, recording)
@@ -79,23 +107,21 @@ def _labelled_spans(
         yield Span(view, steps, steps.start, NOMINAL, recording)
 
 
-def _with_futures(spans: list[Span]) -> list[Span]:
-    """Each span, told when its recording's next fault begins and when its data ends."""
-    recordings: dict[str, dict[Flight, list[Span]]] = defaultdict(lambda: defaultdict(list))
-    for span in spans:
-        recordings[span.recording][span.view.flight].append(span)
+def _with_futures(sorties: list[_Sortie]) -> list[Span]:
+    """Their spans, each told when its recording's next fault begins and when its data ends."""
+    recordings: dict[str, dict[str, _Sortie]] = defaultdict(dict)
+    for sortie in (sortie for sortie in sorties if sortie.spans):
+        recordings[sortie.spans[0].recording][sortie.name] = sortie
     told = {}
-    for flights in recordings.values():
-        onset, end = np.inf, 0.0  # from the start of the flight after this one
-        dates = {flight.name: flight.contents.utc_start for flight in flights}
-        ranks = {name: rank for rank, name in enumerate(as_flown(dates))}
-        for flight in sorted(flights, key=lambda flight: -ranks[flight.name]):
-            onset, end = onset + flight.duration, end + flight.duration
-            for span in sorted(flights[flight], key=lambda span: -span.steps.start):
+    for flown in recordings.values():
+        onset, end = np.inf, 0.0  # from the start of the sortie after this one
+        for name in reversed(as_flown({name: it.utc_start for name, it in flown.items()})):
+            onset, end = onset + flown[name].duration, end + flown[name].duration
+            for span in sorted(flown[name].spans, key=lambda span: -span.steps.start):
                 if span.label != NOMINAL:
                     onset = span.steps.start / span.view.schema.rate
                 told[span] = replace(span, fault_ahead=onset, followed_until=end)
-    return [told[span] for span in spans]
+    return [told[span] for sortie in sorties for span in sortie.spans]
 
 
 def _folds(spans: list[Span]) -> list[list[Span]]:

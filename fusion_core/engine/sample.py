@@ -1,9 +1,13 @@
 """The capped sample of blocks that plugins are fitted on."""
 
+from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from itertools import accumulate
 
 import numpy as np
 
+from ..lazily import Lazily
 from ..plugin.block import NOMINAL, Block
 from .view import Span
 
@@ -21,9 +25,20 @@ def thinned(spans: Sequence[Span], channels: int, frames: bool = False) -> list[
     total = sum(len(span.steps) for span in spans)
     # Shorter pieces when few can be kept, so that they still come from all over the baseline.
     length = _PIECE if total <= cap else int(np.clip(cap // 8, 256, _PIECE))
-    pieces = [piece for span in spans for piece in span.pieces(length)]
-    keep = min(len(pieces), -(-len(pieces) * cap // max(1, total)))
-    return [pieces[i] for i in np.linspace(0, len(pieces) - 1, keep).astype(int)]
+    every = pieces(spans, length)
+    keep = min(len(every), -(-len(every) * cap // max(1, total)))
+    return [every[i] for i in np.linspace(0, len(every) - 1, keep).astype(int)]
+
+
+def pieces(spans: Sequence[Span], length: int) -> Sequence[Span]:
+    """Those of all the spans, in order."""
+    firsts = [0, *accumulate(-(-len(span.steps) // length) for span in spans)]
+
+    def piece(number: int) -> Span:
+        span = spans[which := bisect_right(firsts, number) - 1]
+        return replace(span, steps=span.steps[(number - firsts[which]) * length :][:length])
+
+    return Lazily(piece, range(firsts[-1]))
 
 
 class Blocks:
@@ -46,4 +61,4 @@ class Sample(Blocks):
         faulty = [span for span in spans if span.label != NOMINAL]
         super().__init__(thinned(healthy, channels, frames), recall)
         self.faults = Blocks(thinned(faulty, channels, frames), recall)
-        self.unabridged = Blocks([piece for span in healthy for piece in span.pieces(_PIECE)], read)
+        self.unabridged = Blocks(pieces(healthy, _PIECE), read)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -48,19 +50,35 @@ _RADAR_TAGS = ("range", "azimuth", "elevation", "flight_level", "tracked_")
 _RADAR = "a radar track, which says where an aircraft is and not how it is"
 
 
+class _Sightings:
+    """One channel in the flights that have it, in next to no memory for each."""
+
+    def __init__(self) -> None:
+        self.meanings: Counter[Channel] = Counter()
+        self.periods = array("d")
+        self.low, self.high = math.inf, -math.inf  # of those that have a unit
+
+    def add(self, seen: StoredChannel) -> None:
+        self.meanings[Channel("", seen.unit, seen.kind, seen.tag, seen.states, seen.limits)] += 1
+        self.periods.append(seen.period)
+        if seen.unit and seen.min is not None and seen.max is not None:
+            self.low, self.high = min(self.low, seen.min), max(self.high, seen.max)
+
+
 def common_schema(flights: Sequence[Flight], config: Config) -> Schema:
     """The channels and cameras that at least half of the flights have."""
-    sightings: dict[str, list[StoredChannel]] = defaultdict(list)
+    sightings: dict[str, _Sightings] = defaultdict(_Sightings)
     cameras: Counter[str] = Counter()
     assumed: dict[str, list[bool]] = defaultdict(list)
     renames, radars = config.channels.rename, set()
-    for flight in sorted(flights, key=lambda flight: (-len(flight.channels), flight.name)):
+    widest_first = sorted((-len(f.channels), f.name, at) for at, f in enumerate(flights))
+    for flight in (flights[at] for *_, at in widest_first):
         known = {
             own: name for name, own in match_names(sightings, flight.channels, renames).items()
         }
         for own, channel in flight.channels.items():
             if channel.samples:
-                sightings[known.get(own) or renames.get(own, own)].append(channel)
+                sightings[known.get(own) or renames.get(own, own)].add(channel)
         filming = [name for name, source in flight.sources.items() if source.footage]
         cameras.update(list(cameras) if len(cameras) == len(filming) == 1 else filming)
         for name, source in flight.sources.items():
@@ -71,21 +89,19 @@ def common_schema(flights: Sequence[Flight], config: Config) -> Schema:
             raise InputError(
                 config.where, f"no channel matches {glob!r}. {suggest(glob, sightings)}"
             )
-    common = {name: seen for name, seen in sightings.items() if 2 * len(seen) >= len(flights)}
-    aboard = [name for name in sightings if name.split("/")[0] not in radars]
-    extremes = {
-        name: {end for c in seen if c.unit for end in (c.min, c.max) if end is not None}
-        for name, seen in common.items()
+    common = {
+        name: seen for name, seen in sightings.items() if 2 * len(seen.periods) >= len(flights)
     }
+    aboard = [name for name in sightings if name.split("/")[0] not in radars]
     return Schema(
         rate=config.rate or median_high(flight.contents.rate for flight in flights),
         channels=tuple(
-            _typical(name, seen, name.split("/")[0] in radars)
+            _typical(name, seen.meanings, name.split("/")[0] in radars)
             for name, seen in sorted(common.items())
         ),
         cameras=tuple(sorted(n for n, count in cameras.items() if 2 * count >= len(flights))),
-        periods={name: median_high(c.period for c in seen) for name, seen in common.items()},
-        constants={name: ends.pop() for name, ends in extremes.items() if len(ends) == 1},
+        periods={name: median_high(seen.periods) for name, seen in common.items()},
+        constants={name: seen.low for name, seen in common.items() if seen.low == seen.high},
         left_out={
             name: "in fewer than half of the flights" for name in aboard if name not in common
         }
@@ -120,8 +136,8 @@ def choose_signals(schema: Schema, spans: Iterable[Span], config: Config) -> Sch
     return replace(schema, signals=tuple(signals), left_out=dict(sorted(left_out.items())))
 
 
-def _typical(name: str, seen: Sequence[Channel], is_radar: bool) -> Channel:
-    unit = Counter(channel.unit for channel in seen).most_common(1)[0][0]
+def _typical(name: str, seen: Counter[Channel], is_radar: bool) -> Channel:
+    unit = Counter(channel.unit for channel in seen.elements()).most_common(1)[0][0]
     # A measurement that rests on whole numbers for one flight passes for a state there.
     first = min((c for c in seen if c.unit == unit), key=lambda c: c.kind in ("discrete", "text"))
     # A target's latitude or altitude must never be taken for what was measured on board.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from array import array
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -12,9 +13,12 @@ import numpy as np
 from ..config import Config, FalseAlarms
 from ..decision.calibration import ranks_support
 from ..decision.layer import DecisionLayer, Witness
-from ..plugin.block import NOMINAL
+from ..lazily import Lazily
+from ..plugin.block import NOMINAL, Floats
 from ..summary.configuration import Setups, usual_setups
-from .scoring import Scored, coverage
+from ..work.shelf import Shelved
+from .scoring import coverage
+from .spreading import ShelvedScores
 
 
 @dataclass(frozen=True)
@@ -29,36 +33,41 @@ class Standard:
     setups: Setups = field(default_factory=dict)  # identities and parameters
 
     @staticmethod
-    def fitted(held_out: Sequence[Scored], config: Config, lone: bool) -> Standard:
+    def fitted(held_out: Sequence[ShelvedScores], config: Config, lone: bool) -> Standard:
         """`lone` says that the held-out spans are slices of one recording."""
         used = (detector for part in held_out for detector in part.chain.detectors)
         detectors = sorted({Witness(d.name, d.source, d.caution) for d in used})
+        names = [detector.name for detector in detectors]
+
+        def table(parts: Sequence[ShelvedScores]) -> Floats:
+            return np.concatenate([part.read().table(names) for part in parts])
+
         by_recording, by_flight = defaultdict(list), defaultdict(list)
-        faulty = []
-        for part in held_out:
-            table = part.table([detector.name for detector in detectors])
-            if part.span.label != NOMINAL:
-                faulty.append(table)
-            else:
-                by_recording[part.span.recording].append(table)
-                by_flight[part.span.view.flight].append(part)
-        healthy = [np.concatenate(tables) for tables in by_recording.values()]
+        for part in (part for part in held_out if part.span.label == NOMINAL):
+            by_recording[part.span.recording].append(part)
+            by_flight[part.flight].append(part)
         # A stub of a log has had no time to show a peak, and is no recording to vouch by.
-        stub = median(len(table) for table in healthy) / 10
-        healthy = [table for table in healthy if (~np.isnan(table)).any(axis=1).sum() > stub]
-        shares = defaultdict(list)
+        stub = median(map(_steps, by_recording.values())) / 10
+        healthy = [
+            parts
+            for parts in by_recording.values()
+            if (~np.isnan(table(parts))).any(axis=1).sum() > stub
+        ]
+        faulty = [[part] for part in held_out if part.span.label != NOMINAL]
+        shares: dict[str, array[float]] = defaultdict(lambda: array("d"))
         for spans in by_flight.values():
-            for name, share in coverage(spans).items():
+            for name, share in coverage([part.read() for part in spans]).items():
                 shares[name].append(share)
-        flights = dict.fromkeys(part.span.view.flight for part in held_out)
+        flights = Lazily(Shelved.outline, [*dict.fromkeys(part.flight for part in held_out)])
         # A slice is a fraction of a flight, and so gets that fraction of the allowance.
         parts = len(healthy) if lone and healthy else 1
         rates = FalseAlarms(
             **{level: 1 - (1 - p) ** (1 / parts) for level, p in config.false_alarms}
         )
-        steps = parts * median([len(table) for table in healthy] or [0])
+        steps = parts * median([*map(_steps, healthy)] or [0])
+        tables = Lazily(table, healthy), Lazily(table, faulty)
         return Standard(
-            DecisionLayer.fitted(detectors, healthy, faulty, config.decision, rates),
+            DecisionLayer.fitted(detectors, *tables, config.decision, rates),
             config.false_alarms,
             {flight.name: flight.fingerprint for flight in flights},
             1 if lone else len(healthy),
@@ -81,3 +90,7 @@ class Standard:
             "flight_seconds": self.healthy_seconds,
             "anomalous_at_this_length": 1 - (1 - self.rates.anomalous) ** lengths,
         }
+
+
+def _steps(parts: Sequence[ShelvedScores]) -> int:
+    return sum(len(part.span.steps) for part in parts)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from os import PathLike
 from pathlib import Path
 from typing import Literal
 
@@ -15,8 +14,8 @@ from ..decision.events import Event, find_events
 from ..documents import RESULT
 from ..engine.result import Result
 from ..errors import InputError
-from ..flight.flight import Location
 from ..labels import LabelSource, load_labels
+from ..locations import Location, located
 from ..plugin.block import Floats
 from ..report.folder import result_folders
 from ..report.scores import read_scores
@@ -54,8 +53,8 @@ def evaluate(
 ) -> Evaluation:
     """Count the events at `level` or worse against the labelled faults."""
     marks = load_labels(labels)
-    if isinstance(results, str | PathLike):
-        where, judged = str(results), list(_read(Path(results)))
+    if isinstance(results, str) or not isinstance(results, Iterable):
+        where, judged = str(results), list(_read(located(results)))
     else:
         where, judged = "results", list(map(_of, results))
     if not judged:

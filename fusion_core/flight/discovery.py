@@ -26,6 +26,7 @@ class FlightPlan:
     reference: str | None
     unread: list[str]
     guessed: bool  # no flight.toml vouches that these files are one flight
+    described_by: Collection[Path] = ()  # files such as parameter tables
 
 
 def plan_flight(path: Path, registry: Registry) -> FlightPlan:
@@ -41,7 +42,11 @@ def plan_flight(path: Path, registry: Registry) -> FlightPlan:
     manifest = read_settings(toml, Manifest) if toml else Manifest()
     folder = toml.parent if toml else path
     listed = manifest.sources.items()
-    search = Search(registry, _named_by_options(manifest, folder))
+    for name in (name for name, entry in listed if entry.listen):
+        raise InputError(
+            toml, f"[sources.{name}] is a live feed. Use `flightfuse watch`, and then its store."
+        )
+    search = Search(registry, described_by := _named_by_options(manifest, folder))
     declared = [search.declared(name, entry, toml) for name, entry in listed if toml and entry.path]
     if folder.is_dir():
         found = search.others(folder, declared)
@@ -62,7 +67,9 @@ def plan_flight(path: Path, registry: Registry) -> FlightPlan:
     if not sources:
         raise InputError(path, " ".join(["holds no flight data.", *search.unread()[:3]]))
     unread = search.unread(sources.values())
-    return FlightPlan(toml or path, list(sources.values()), manifest.reference, unread, not toml)
+    return FlightPlan(
+        toml or path, list(sources.values()), manifest.reference, unread, not toml, described_by
+    )
 
 
 def _named_by_options(manifest: Manifest, folder: Path) -> set[Path]:

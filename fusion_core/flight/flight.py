@@ -9,14 +9,16 @@ import weakref
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import pairwise
-from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..documents import STORE
-from ..errors import suggest
+from ..errors import InputError, suggest
+from ..live.places import journal_in
+from ..locations import Location as Location
+from ..locations import copy_folder, is_remote, located
 from ..outputs import new_folder
-from ..plugin.registry import Registry
+from ..plugin.registry import Plugins, Registry
 from ..store.contents import DERIVED, Contents, StoredChannel
 from .discovery import plan_flight
 from .folders import flight_name, is_store
@@ -26,10 +28,9 @@ if TYPE_CHECKING:
 
     from ..plugin.block import Derived
     from ..review.corrections import Correction
+    from ..store.arrays import Arrays
     from ..store.reader import StoreReader
     from .extension import Extension
-
-Location = str | PathLike[str]
 
 
 class Flight:
@@ -41,6 +42,7 @@ class Flight:
         self.origin = origin  # the path that the user gave
         self.contents = extension.contents if extension else Contents.read(store)
         self.failures: dict[str, str] = {}  # derivers that broke on it
+        self.is_temporary = False  # its store goes when it does
         self._extension = extension
         self._basis: Flight | None = None  # whose temporary store must outlive this flight
         self.duration = self.contents.duration
@@ -50,13 +52,23 @@ class Flight:
     def __repr__(self) -> str:
         return f"<Flight {self.name}: {self.duration:.1f} s of {', '.join(self.sources)}>"
 
+    def _repr_html_(self) -> str:
+        from ..notebook.views import flight_html
+
+        return flight_html(self)
+
     @cached_property
-    def reader(self) -> StoreReader:
+    def arrays(self) -> Arrays:
         from ..store.arrays import Arrays
-        from ..store.reader import StoreReader
 
         in_memory = self._extension.arrays if self._extension else None
-        return StoreReader(Arrays(self.store, self.contents.arrays, in_memory), self.contents)
+        return Arrays(self.store, self.contents.arrays, in_memory)
+
+    @cached_property
+    def reader(self) -> StoreReader:
+        from ..store.reader import StoreReader
+
+        return StoreReader(self.arrays, self.contents)
 
     def with_derived(self, more: Derived | None) -> Flight:
         """A flight with further derived channels or, given None, with none at all."""
@@ -70,15 +82,35 @@ class Flight:
             more = Derived([*earlier.channels, *more.channels], values)
         extension = Extension.of(self.contents, more or Derived((), np.empty((0, 0))))
         extended = Flight(self.store, self.name, self.origin, extension)
-        extended._basis = self._basis or self
+        extended._basis, extended.is_temporary = self._basis or self, self.is_temporary
         return extended
+
+    def derived(self) -> Derived | None:
+        """Its derived channels, as `with_derived` takes them."""
+        from ..plugin.block import Derived
+        from .meaning import Channel
+
+        streams = [s for s in self.contents.reference.streams if s.group == DERIVED]
+        if not (stored := [channel for stream in streams for channel in stream.channels]):
+            return None
+        prefix = f"{self.contents.reference.name}/{DERIVED}/"
+        channels = [
+            Channel(c.name.removeprefix(prefix), c.unit, c.kind, c.tag, c.states, c.limits)
+            for c in stored
+        ]
+        return Derived(channels, self.arrays.read(stored[0].array).T)
 
     def copy_store(self, target: Path) -> None:
         """With its derived channels, which then open like any others."""
-        shutil.copytree(self.store, target)
+        copy_folder(self.store, target)
         if self._extension:
             shutil.rmtree(target / DERIVED, ignore_errors=True)
-            self._extension.write(target)
+            self.write_derived(target)
+
+    def write_derived(self, store: Path) -> None:
+        """The channels from `with_derived`, and contents that list them with the rest."""
+        assert self._extension
+        self._extension.write(store)
 
     def states(self) -> dict[str, list[dict[str, Any]]]:
         """For each derived state, such as `airborne`, its spans: `name`, `start` and `end`."""
@@ -142,6 +174,7 @@ class Flight:
 def open_flight(
     flight: Location | Flight,
     *,
+    plugins: Plugins = (),
     registry: Registry | None = None,
     corrections: Sequence[Correction] = (),
 ) -> Flight:
@@ -149,11 +182,13 @@ def open_flight(
 
     A store whose clocks have `corrections` is copied, and never changed.
     """
+    registry = Registry.of(registry, plugins) if plugins else registry
     if isinstance(flight, Flight):
         path, name, origin = flight.store, flight.name, flight.origin
     else:
-        path, name, origin = Path(flight), flight_name(Path(flight)), Path(flight)
-    if is_store(path) and not corrections:
+        path = origin = located(flight)
+        name = flight_name(path)
+    if is_store(path) and not corrections and not journal_in(path):
         return flight if isinstance(flight, Flight) else Flight(path, name, origin)
     scratch = Path(tempfile.mkdtemp(prefix="flightfuse-"))
     try:
@@ -170,25 +205,35 @@ def open_flight(
     except BaseException:
         shutil.rmtree(scratch, ignore_errors=True)
         raise
+    opened.is_temporary = True
     weakref.finalize(opened, shutil.rmtree, scratch, ignore_errors=True)
     return opened
 
 
-def ingest(flight: Location, store: Location, *, registry: Registry | None = None) -> Flight:
+def ingest(
+    flight: Location, store: Location, *, plugins: Plugins = (), registry: Registry | None = None
+) -> Flight:
     """Read a flight into a store that lasts."""
-    path, target = Path(flight), Path(store)
+    path, target = located(flight), located(store)
     with new_folder(target, STORE) as draft:
-        _fill(draft, path, registry)
+        _fill(draft, path, Registry.of(registry, plugins))
     return Flight(target, flight_name(path), path)
 
 
 def _fill(
     store: Path, path: Path, registry: Registry | None, corrections: Sequence[Correction] = ()
 ) -> None:
+    if journal := journal_in(path):
+        from ..live.recovery import recover
+
+        recover(journal, store, registry or Registry(), corrections)
+        return
     if is_store(path):
         Contents.read(path)
-        shutil.copytree(path, store, dirs_exist_ok=True)
+        copy_folder(path, store)
         return
+    if is_remote(path):
+        raise InputError(path, "is no store. A flight goes to a URL by  flightfuse ingest -o URL.")
     plan = plan_flight(path, registry := registry or Registry())
     from .ingestion import write_store
     from .retiming import with_starts

@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import get_args
 
 from ..documents import MODEL, RESULT, STORE
+from ..live.places import journal_in
+from ..locations import is_remote
 from ..plugin.adapter import SourceKind
 from ..plugin.registry import Registry
 from .manifest import FILENAME
@@ -22,6 +24,8 @@ _RESULTS |= {"clock_corrections.csv"}
 
 def flight_name(path: Path) -> str:
     """The folder's name or the file's stem."""
+    if is_remote(path):
+        return path.name.removesuffix(".zarr")
     path = Path(os.path.abspath(path))  # noqa: PTH100 (a link keeps its own name)
     if path.name.lower() == FILENAME:
         return path.parent.name
@@ -34,9 +38,9 @@ def stem(path: Path) -> str:
 
 def flights_in(path: Path, registry: Registry) -> list[Path]:
     """The flights in a folder of flights; any other path is one flight."""
-    if not path.is_dir() or is_store(path) or manifest_in(path):
+    if not path.is_dir() or is_store(path) or manifest_in(path) or journal_in(path):
         return [path]
-    data = _data_in(path, registry)
+    data = [] if is_remote(path) else _data_in(path, registry)
     folders = [entry for entry in data if entry.is_dir()]
     stores = [entry for entry in entries(path) if is_store(entry)]
     if not data:

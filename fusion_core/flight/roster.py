@@ -1,11 +1,11 @@
 """The flights that a command was given."""
 
 from collections.abc import Iterable
-from os import PathLike
 from pathlib import Path
 
 from ..documents import RESULT
 from ..errors import InputError
+from ..locations import located
 from ..plugin.registry import Registry
 from .flight import Flight, Location
 from .folders import flight_name, flights_in
@@ -17,12 +17,12 @@ def roster(
     flights: FlightSource | Iterable[FlightSource], registry: Registry | None = None
 ) -> dict[str, Flight | Path]:
     """By name, with each folder of flights replaced by the flights in it."""
-    given = [flights] if isinstance(flights, str | PathLike | Flight) else flights
+    given = [flights] if isinstance(flights, str) or not isinstance(flights, Iterable) else flights
     registry = registry or Registry()
     listed: dict[str, Flight | Path] = {}
     origins: dict[str, Path] = {}
     for item in given:
-        for flight in [item] if isinstance(item, Flight) else _flights_at(Path(item), registry):
+        for flight in [item] if isinstance(item, Flight) else _flights_at(located(item), registry):
             name = flight.name if isinstance(flight, Flight) else flight_name(flight)
             origin = flight.origin if isinstance(flight, Flight) else flight
             first = origins.setdefault(name.casefold(), origin)

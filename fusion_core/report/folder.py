@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from ..documents import RESULT, write_text
 from ..errors import InputError
 from ..labels import name_key
+from ..locations import located
 from ..outputs import new_file, new_folder
 from ..review.decisions import Marks
 from ..review.ledger import Ledger, locked
@@ -26,12 +27,14 @@ if TYPE_CHECKING:
 REPORT, INDEX, EVENTS, JUNIT = "report.html", "index.html", "events.csv", "junit.xml"
 
 
-def write_result(result: Result, out: Path) -> Path:
+def write_result(result: Result, out: Path, made_from: str | None = None) -> Path:
+    """`made_from` is a checksum of the inputs, the model and the settings."""
     check_output(out)
     folder, earlier = out / result.name, None
     with suppress(InputError):
         earlier = RESULT.read(folder)
     verdict = json.loads(json.dumps(result.to_dict()))  # as it will be read back
+    verdict["made_from"] = made_from
     with ExitStack() as turn:
         with new_folder(folder, RESULT) as draft:
             drawn = _write_data(result, verdict, draft)
@@ -45,6 +48,19 @@ def write_result(result: Result, out: Path) -> Path:
         if earlier and (out / "labels.csv").exists():  # rows that were typed by hand may have moved
             refresh_report(folder)
     return folder / REPORT
+
+
+def current_verdict(out: Path, name: str, made_from: str) -> dict[str, Any] | None:
+    """The flight's verdict, if its result is whole and was made from just this."""
+    folder = out / name
+    parts = REPORT, FILENAME, f"{name}.zarr/zarr.json", f"{name}.scores.zarr/zarr.json"
+    with suppress(InputError):
+        verdict = RESULT.read(folder)
+        if verdict.get("made_from") == made_from and all((folder / p).exists() for p in parts):
+            if (out / "labels.csv").exists():  # rows may have been typed by hand since
+                refresh_report(folder)
+            return verdict
+    return None
 
 
 def _write_data(result: Result, verdict: dict[str, Any], folder: Path) -> dict[str, Any]:
@@ -61,17 +77,20 @@ def _write_data(result: Result, verdict: dict[str, Any], folder: Path) -> dict[s
     return drawn
 
 
-def write_failures(out: Path, failures: Mapping[str, InputError]) -> None:
-    """Each stays listed until its flight is judged, or its file is gone and another run ends."""
+def write_failures(
+    out: Path, failures: Mapping[str, InputError], tried: Collection[str] = ()
+) -> None:
+    """Each stays listed until its flight is tried again, or its file is gone and a run ends."""
     with _failures(out).editing() as rows:
         rows[:] = [
             row
             for row in rows
             if row["flight"] not in failures
-            and (Path(row["file"]).exists() or RESULT.is_in(out / row["flight"]))
+            and row["flight"] not in tried
+            and (located(row["file"]).exists() or RESULT.is_in(out / row["flight"]))
         ]
         for name, error in failures.items():
-            file = Path(str(error.where)).absolute()
+            file = located(str(error.where)).absolute()
             rows.append({"flight": name, "error": str(error), "file": str(file)})
 
 
@@ -119,7 +138,9 @@ def read_results(out: Path) -> tuple[dict[str, dict[str, Any]], dict[str, str]]:
 
 
 def result_folders(out: Path) -> list[Path]:
-    return sorted(file.parent for file in out.glob(f"*/{RESULT.filename}"))
+    # Not a glob, which on an object store would list every chunk of every flight.
+    folders = out.iterdir() if out.is_dir() else ()
+    return sorted(folder for folder in folders if (folder / RESULT.filename).exists())
 
 
 def check_output(out: Path) -> None:

@@ -6,6 +6,8 @@ import csv
 import io
 import os
 import re
+import tempfile
+import uuid
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
@@ -13,6 +15,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from ..errors import InputError
+from ..locations import is_remote
 from ..outputs import new_file
 
 Row = dict[str, str]
@@ -74,9 +77,15 @@ class Ledger:
 
 
 def locked(out: Path) -> AbstractContextManager[object]:
-    """Held against other threads and processes. Whoever holds it may take it again."""
+    """Held against other threads and processes. Whoever holds it may take it again.
+
+    A URL can be held only against those on this machine.
+    """
     from filelock import FileLock
 
+    if is_remote(out):
+        name = uuid.uuid5(uuid.NAMESPACE_URL, f"{Path.home()} {out}")
+        return FileLock(Path(tempfile.gettempdir(), f"flightfuse-{name}.lock"), is_singleton=True)
     return FileLock(out.resolve() / ".flightfuse.lock", is_singleton=True)
 
 

@@ -10,9 +10,11 @@ from typing import Any
 import numpy as np
 import zarr
 from numpy.typing import NDArray
-from zarr.storage import LocalStore
+from zarr.abc.store import Store
+from zarr.storage import FsspecStore, LocalStore, WrapperStore
 
 from ..errors import InputError
+from ..locations import is_remote
 from .small import array_settings, write_group, write_one_chunk
 
 
@@ -39,7 +41,7 @@ class Arrays:
             if path not in self._open:
                 if self._seals and self._seals[path] != self._seal(path):
                     raise ValueError("the checksum of its zarr.json does not match")
-                store = _CompleteStore(self.folder / path, read_only=True)
+                store = _CompleteStore(_for_reading(self.folder / path))
                 self._open[path] = zarr.open_array(store, mode="r", zarr_format=3)
             return np.asarray(self._open[path][index])
         except (OSError, ValueError, LookupError, TypeError) as error:
@@ -108,7 +110,13 @@ class Arrays:
         self._open[path] = values  # whoever wrote it is about to read it
 
 
-class _CompleteStore(LocalStore):
+def _for_reading(folder: Path) -> Store:
+    if is_remote(folder):
+        return FsspecStore.from_url(str(folder), read_only=True)
+    return LocalStore(folder, read_only=True)
+
+
+class _CompleteStore(WrapperStore[Store]):
     """Zarr reads a deleted chunk as its fill value, which would pass for a gap in the data."""
 
     async def get(self, key: str, prototype: Any = None, byte_range: Any = None) -> Any:

@@ -39,15 +39,15 @@ _ENOUGH_TO_TELL = 5  # flights, that a number differs in every one
 
 def usual_setups(flights: Iterable[Flight]) -> Setups:
     """What a model keeps. A parameter that differs in every flight is left with no values."""
-    seen, identifying = defaultdict(list), set[str]()
+    seen, identifying = defaultdict[str, Counter[Any]](Counter), set[str]()
     for flight in flights:
         identifying |= _identity(flight).keys()
         for name, value in _setup(flight).items():
-            seen[name].append(value)
+            seen[name][value] += 1
     return {
         name: []
-        if len(set(values)) == len(values) >= _ENOUGH_TO_TELL and name not in identifying
-        else [value for value, _ in Counter(values).most_common()]
+        if len(values) == values.total() >= _ENOUGH_TO_TELL and name not in identifying
+        else [value for value, _ in values.most_common()]
         for name, values in seen.items()
     }
 

@@ -20,6 +20,7 @@ class Envelope(fc.Assessor):
     """
 
     name = "envelope"
+    live = True
 
     def fit(self, baseline: fc.Baseline) -> None:
         reach: dict[str, fc.Floats] = {}  # each recording's highest values, and its lowest negated

@@ -106,6 +106,7 @@ class BeyondBaseline(fc.Assessor):
     """Asks for a review where the flight is faster, higher or heavier than any in the baseline."""
 
     name = "beyond_baseline"
+    live = True
     needs = fc.Needs(channels=tuple(_CONDITIONS), derivers=("novelty",))
 
     def assess(self, blocks: Iterable[fc.Block], events: Sequence[fc.Event]) -> fc.Assessment:

@@ -10,6 +10,7 @@ from fusion_core.engine.folds import Study
 from fusion_core.engine.labelling import labelled
 from fusion_core.engine.recipe import labelling_part, recipe
 from fusion_core.labels import Labels
+from fusion_core.work.shelf import Shelf
 
 CLIMB, CRUISE, DESCENT = "climbing, high power", "level", "descending, low power"
 LEGS = {CLIMB: (75, 4, 100), CRUISE: (110, 0, 65), DESCENT: (90, -4, 20), "dash": (190, 0, 100)}
@@ -33,7 +34,8 @@ def spans(flights, judged, **config):
     """The regimes alone, without the cost of the detectors."""
     config, registry = load_config(config), fc.Registry()
     *flights, judged = map(Derivations(config, registry).added_to, (*flights, judged))
-    study = Study.of(flights, Labels(), config)
+    shelf = Shelf.within(None)
+    study = Study.of([*map(shelf.put, flights)], Labels(), config)
     chain = Chain.fitted(labelling_part(recipe(config, registry)), study.schema, study.spans)
     judged = labelled(judged, chain, config)
     assert not judged.failures

@@ -20,6 +20,7 @@ class Aircraft(StrEnum):
 
 
 def demo(
+    context: typer.Context,
     output: Annotated[Path, typer.Option("-o", "--output", help="The folder to write.")] = Path(
         "flightfuse-demo"
     ),
@@ -34,10 +35,12 @@ def demo(
         raise fc.InputError(output, "holds other files. Choose a new folder with -o.")
     output.mkdir(parents=True, exist_ok=True)
     (output / _MARKER).write_text("Everything here was simulated by `flightfuse demo`.\n")
-    {Aircraft.CESSNA: _find_a_fault, Aircraft.JET: _name_engine_states}[aircraft](output)
+    {Aircraft.CESSNA: _find_a_fault, Aircraft.JET: _name_engine_states}[aircraft](
+        output, context.obj
+    )
 
 
-def _find_a_fault(output: Path) -> None:
+def _find_a_fault(output: Path, registry: "fc.Registry") -> None:
     from .campaign import fly_sortie
 
     typer.echo("All data in this demo is simulated: JSBSim flies a Cessna 172.")
@@ -49,14 +52,14 @@ def _find_a_fault(output: Path) -> None:
         f"Flew {len(baseline) + 2} sorties into {output / 'flights'}. "
         f"In {faulty.name}, the engine loses power at {_FAULT_AT:g} s."
     )
-    model = fc.fit(baseline)
+    model = fc.fit(baseline, registry=registry)
     model.save(output / "model")
     typer.echo(f"Fitted {output / 'model'} on {len(baseline)} healthy sorties.\n")
     for folder in (healthy, faulty):
-        _show(fc.run(folder, model), output)
+        _show(fc.run(folder, model, registry=registry), output)
 
 
-def _name_engine_states(output: Path) -> None:
+def _name_engine_states(output: Path, registry: "fc.Registry") -> None:
     import polars as pl
 
     from .jet.sortie import CONFIG, agreement, fly_sortie
@@ -68,10 +71,10 @@ def _name_engine_states(output: Path) -> None:
     true = fly_sortie(new, len(baseline), 600)
     pl.concat(known).write_csv(output / "states.csv")
     (output / "fusion.toml").write_text(CONFIG)
-    model = fc.fit(baseline, config=output / "fusion.toml")
+    model = fc.fit(baseline, config=output / "fusion.toml", registry=registry)
     model.save(output / "model")
     typer.echo(f"Fitted {output / 'model'} on the {len(baseline)} sorties in states.csv.\n")
-    _show(result := fc.run(new, model), output)
+    _show(result := fc.run(new, model, registry=registry), output)
     typer.echo(f"  The engine's state is right at {agreement(result.flight, true):.1%} of steps.")
 
 

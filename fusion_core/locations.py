@@ -1,0 +1,91 @@
+"""Places on this machine, or at an fsspec URL such as s3://bucket/key."""
+
+from __future__ import annotations
+
+import re
+import shutil
+from collections.abc import Collection, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, cast
+
+from .errors import InputError
+
+if TYPE_CHECKING:
+    from upath import UPath
+
+Location = str | PathLike[str]
+
+# A Path made from a URL keeps only one of its two slashes. One letter is a Windows drive.
+_URL = re.compile(r"([a-z][a-z0-9+]+):[/\\]+(.*)", re.DOTALL)
+_ROOTED = ("file", "local")
+
+
+def located(location: Location) -> Path:
+    """For a URL, a UPath: it has Path's methods, but the operating system cannot open it."""
+    if not isinstance(location, str | PathLike):
+        return cast(Path, location)
+    if not (url := _URL.fullmatch(str(location))) or Path(f"{url[1]}:").is_dir():
+        return Path(location)
+    if url[1] in _ROOTED:
+        return Path("/", url[2])
+    from upath import UPath
+
+    try:
+        # Other machines write there too, so a remembered listing would mislead.
+        path = UPath(f"{url[1]}://{url[2]}", use_listings_cache=False)
+        path.exists()
+    except Exception as error:  # each file system has its own, for libraries, keys and networks
+        raise InputError(f"{url[1]}://{url[2]}", f"cannot be reached: {error}") from error
+    return cast(Path, path)
+
+
+def is_remote(path: object) -> bool:
+    return not isinstance(path, Path)
+
+
+def files_in(folder: Path) -> list[str]:
+    """At any depth, relative to the folder."""
+    if is_remote(folder):
+        root = _remote(folder).path.rstrip("/") + "/"
+        found = _remote(folder).fs.find(root)
+        return [name.removeprefix(root) for name in found if not name.endswith("/")]
+    return [file.relative_to(folder).as_posix() for file in folder.rglob("*") if file.is_file()]
+
+
+def copy_folder(source: Path, target: Path) -> None:
+    """At most one of them may be remote."""
+    if is_remote(source) or is_remote(target):
+        copy_files(source, target, files_in(source))
+    else:
+        shutil.copytree(source, target, dirs_exist_ok=True)
+
+
+def copy_files(source: Path, target: Path, names: Collection[str]) -> None:
+    """Between a folder on this machine and a remote one."""
+    for name in (name for name in names if ".." in Path(name).parts or Path(name).anchor):
+        raise InputError(source, f"holds an entry named {name!r}, which leads out of it.")
+    there, here = (source, target) if is_remote(source) else (target, source)
+    far, near = [_remote(there / name).path for name in names], [str(here / n) for n in names]
+    if names and there is source:
+        _remote(there).fs.get(far, near)
+    elif names:
+        _remote(there).fs.put(near, far)
+
+
+def remove_files(folder: Path, names: Iterable[str]) -> None:
+    """From a remote folder. One by one, because fsspec's `rm` takes names for globs."""
+    with ThreadPoolExecutor(16) as pool:
+        list(pool.map(_remote(folder).fs.rm_file, [_remote(folder / n).path for n in names]))
+
+
+def remove_folder(folder: Path) -> None:
+    if is_remote(folder):
+        remove_files(folder, files_in(folder))
+    else:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _remote(path: Path) -> UPath:
+    return cast("UPath", path)

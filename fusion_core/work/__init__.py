@@ -1,0 +1,1 @@
+"""Spreading work over processes and machines, and the scratch space that they share."""

@@ -1,0 +1,79 @@
+"""One task, as a Dask worker runs it."""
+
+from __future__ import annotations
+
+import logging
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from importlib.metadata import version
+from logging.handlers import BufferingHandler
+from pathlib import Path
+
+import cloudpickle
+import distributed
+
+from ..errors import InputError
+from .shelf import Shelf, close_flights
+
+# One task at a time in a process: they share its working folder and torch's random state.
+_TURN = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Errand:
+    work: bytes  # a function and its argument, which the scheduler has no need to open
+    release: str
+    folder: Path  # the caller's working folder, so that paths mean what they do there
+    shelf: Shelf
+
+    def __call__(self) -> tuple[bytes, list[tuple[str, str]]]:
+        """The result, and the warnings that the caller must be shown."""
+        self._check_worker()
+        with _TURN, _warnings() as records:
+            with suppress(OSError):
+                os.chdir(self.folder)
+            function, item = cloudpickle.loads(self.work)
+            try:
+                result = cloudpickle.dumps(function(item))
+            finally:
+                close_flights()
+            return result, [(record.name, record.getMessage()) for record in records]
+
+    def _check_worker(self) -> None:
+        worker = distributed.get_worker().address
+        if (own := version("flightfuse")) != self.release:
+            raise InputError(worker, f"has Flightfuse {own}. Install {self.release}, as here.")
+        if not self.shelf.is_visible:
+            raise InputError(
+                self.shelf.folder.parent,
+                f"cannot be seen by the worker {worker}. Use a shared folder or a URL.",
+            )
+
+
+@contextmanager
+def standing_aside() -> Iterator[None]:
+    """Lets the worker take other tasks while this one waits for those that it handed out."""
+    folder = Path.cwd()
+    distributed.secede()
+    _TURN.release()
+    try:
+        yield
+    finally:
+        distributed.rejoin()
+        _TURN.acquire()
+        os.chdir(folder)
+
+
+@contextmanager
+def _warnings() -> Iterator[list[logging.LogRecord]]:
+    handler, thread = BufferingHandler(10_000), threading.get_ident()
+    handler.setLevel(logging.WARNING)
+    handler.addFilter(lambda record: record.thread == thread)
+    logging.getLogger().addHandler(handler)
+    try:
+        yield handler.buffer
+    finally:
+        logging.getLogger().removeHandler(handler)
