@@ -88,6 +88,8 @@ class Adapter(ABC):
     # A generic adapter gets only the files that no other claims, and its files that lie side by
     # side are the streams of one source.
     generic: ClassVar[bool] = False
+    # The adapters that it takes precedence over, where both recognise a file.
+    replaces: ClassVar[tuple[str, ...]] = ()
 
     @classmethod
     @abstractmethod
