@@ -64,6 +64,7 @@ class Cluster(Workers):
         """One task a worker at a time: none queues behind a slow one, and few are in memory."""
         waiting, running, finished = iter(enumerate(items)), dict[Any, int](), dict[int, R]()
         release, folder = version("flightfuse"), Path.cwd()
+        done = distributed.as_completed(loop=client.loop)
         with task(description) as advance:
             for turn in range(len(items)):
                 while turn not in finished:
@@ -72,10 +73,10 @@ class Cluster(Workers):
                         errand = Errand(work, release, folder, self.shelf)
                         # Part of a flight goes before the start of another.
                         urgency = 0 if self._client else 1
-                        running[client.submit(errand, pure=False, priority=urgency)] = at
-                    for future in distributed.wait([*running], return_when="FIRST_COMPLETED").done:
-                        at = running.pop(future)
-                        finished[at] = _collected(future, items[at], description, if_lost)
+                        done.add(future := client.submit(errand, pure=False, priority=urgency))
+                        running[future] = at
+                    at = running.pop(future := next(done))
+                    finished[at] = _collected(future, items[at], description, if_lost)
                     advance((turn + len(finished)) / len(items))
                 yield finished.pop(turn)
 
@@ -85,7 +86,7 @@ def connected(jobs: int, scheduler: str | None, shelf: Shelf) -> Iterator[Cluste
     settings = {
         "distributed.admin.large-graph-warning-threshold": "1 GB",  # each task carries the model
         "distributed.nanny.pre-spawn-environ": _environment(jobs),
-        "distributed.worker.daemon": False,
+        "distributed.scheduler.http.routes": [],
     }
     with dask.config.set(settings), ExitStack() as stack:
         address = scheduler or stack.enter_context(_started(jobs, shelf))
@@ -104,7 +105,8 @@ def _started(jobs: int, shelf: Shelf) -> Any:
         n_workers=jobs,
         threads_per_worker=1,
         memory_limit=0,  # Dask would pause a worker over memory that it cannot free
-        dashboard_address=None,
+        dashboard_address="127.0.0.1:0",
+        scheduler_kwargs={"dashboard": False},
         host="127.0.0.1",
         security=True,  # or anyone else on this machine could run code through the scheduler
         silence_logs=logging.CRITICAL,
