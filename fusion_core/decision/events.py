@@ -14,6 +14,7 @@ from .network import ANOMALOUS
 EventLevel = Literal["anomalous", "review", "note"]
 
 LULL = 3.0  # seconds below the threshold that do not yet end an event
+UNKNOWN = "unknown"  # the diagnosis of what is like none of the labelled faults
 _NOTES = 3
 
 
@@ -41,6 +42,17 @@ class Suspect:
 
 
 @dataclass(frozen=True)
+class Case:
+    """A labelled event of the past, and how like it a new one is."""
+
+    flight: str
+    start: float
+    end: float
+    label: str
+    likeness: float = 1.0  # from 0 to 1; below a half, too unlike it to be given its label
+
+
+@dataclass(frozen=True)
 class Event:
     start: float
     end: float
@@ -51,12 +63,18 @@ class Event:
     channels: tuple[Suspect, ...] = ()  # largest share first
     detectors: dict[str, float | None] = field(default_factory=dict)  # None: it abstained
     rule: str = ""
-    diagnosis: str | None = None
+    diagnosis: str | None = None  # a label, or UNKNOWN; None where there were none to choose from
     assumed_clocks: tuple[str, ...] = ()  # sources behind it whose timing is a guess
     summary: str = ""  # what happened, where a monitor can say so in words
     state: str | None = None  # "ground" or "airborne", at its start
     sequence: int = 0  # shared by related events, of which the earliest comes first
     test_point: str | None = None
+    confidence: float | None = None  # in the diagnosis
+    similar: tuple[Case, ...] = ()  # the most alike first
+
+    @property
+    def known_fault(self) -> str | None:
+        return None if self.diagnosis == UNKNOWN else self.diagnosis
 
 
 def find_events(time: Floats, score: Floats, review: float) -> list[Event]:

@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from ..decision.diagnosis import diagnosed
 from ..decision.events import Event
 from .chain import attempt
 from .explanation import Trace, illustrate
@@ -21,9 +22,12 @@ def assess(scored: Scored, explained: list[tuple[Event, list[Trace]]]) -> dict[s
         blocks = Blocks(scored.span.pieces(_ASSESSED_STEPS), partial(chain.block_for, assessor))
         events = [event for event, _ in explained]
         if outcome := attempt(assessor.name, failures, partial(assessor.assess, blocks, events)):
+            for index, opinion in outcome.opinions.items():
+                event, traces = explained[index]
+                explained[index] = diagnosed(event, opinion), traces
             for index, diagnosis in outcome.diagnoses.items():
                 event, traces = explained[index]
-                explained[index] = replace(event, diagnosis=diagnosis), traces
+                explained[index] = replace(event, diagnosis=diagnosis, confidence=None), traces
             explained += [illustrate(event, scored.span.view) for event in outcome.events]
             explained.sort(key=lambda pair: pair[0].start)
             if outcome.findings:

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
+from ..decision.diagnosis import Opinion, diagnosed
 from ..decision.events import Event, Region, Suspect
 from ..decision.layer import DecisionLayer
 from ..plugin.block import Floats, Scores
@@ -63,10 +65,9 @@ def explain(
             n: None if np.isnan(e) else e for n, e in zip(layer.detectors, strongest, strict=True)
         },
         rule=event.rule or layer.network.reason(evidence[round((event.peak or 0.0) * rate)]),
-        diagnosis=_diagnosis(scores, say, rows),
         assumed_clocks=_assumed_clocks(suspects, view),
     )
-    return explained, traces
+    return diagnosed(explained, *_opinions(scores, say, rows, Span(view, onset), chain)), traces
 
 
 def illustrate(event: Event, view: View) -> tuple[Event, list[Trace]]:
@@ -138,14 +139,19 @@ def _locate(camera: str, detector: Detector, moment: Span, chain: Chain) -> Regi
     return Region(*box, float(block.time[-1]))
 
 
-def _diagnosis(scores: dict[str, Scores], say: dict[str, Floats], rows: slice) -> str | None:
-    """The best supported fault, from the detectors that would have flagged the event alone."""
-    support: dict[str, float] = defaultdict(float)
-    for detector, weight in say.items():
-        if weight.max() >= 0.25:
-            for fault, values in scores[detector].diagnoses.items():
-                support[fault] += float(weight @ np.nan_to_num(values[rows]))
-    return max(filter(support.get, support), key=lambda fault: support[fault], default=None)
+def _opinions(
+    scores: dict[str, Scores], say: dict[str, Floats], rows: slice, onset: Span, chain: Chain
+) -> Iterator[Opinion]:
+    """Of the detectors that know faults. One names only what it would have flagged alone."""
+    for detector in chain.detectors:
+        if detector.name in say and (faults := scores[detector.name].diagnoses):
+            weights = say[detector.name] * (say[detector.name].max() >= 0.25)
+            support = {
+                fault: float(weights @ np.nan_to_num(values[rows]) / (weights.sum() or 1.0))
+                for fault, values in faults.items()
+            }
+            recall = partial(detector.recall, chain.block_for(detector, onset))
+            yield Opinion(support, attempt(detector.name, {}, recall) or (), float(weights.mean()))
 
 
 def _trace(name: str, view: View, steps: range, scores: dict[str, Scores]) -> Trace | None:

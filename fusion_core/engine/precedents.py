@@ -81,7 +81,7 @@ def with_excuses(result: Result, known: Sequence[Precedent]) -> Result:
 
 def _may_be_excused(event: Event) -> bool:
     """Never a known fault, a monitor's alarm, or a picture: glare must not excuse smoke."""
-    if event.level == "note" or event.diagnosis or not event.channels:
+    if event.level == "note" or event.known_fault or not event.channels:
         return False
     # An assessor has learned the span and needs no precedent, and a limit is the user's own word.
     if event.detectors.keys() <= {"limits"}:

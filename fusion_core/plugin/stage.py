@@ -16,7 +16,8 @@ from .adapter import SourceKind
 from .block import Block, Derived, Floats, Scores
 
 if TYPE_CHECKING:
-    from ..decision.events import Event, EventLevel
+    from ..decision.diagnosis import Opinion
+    from ..decision.events import Case, Event, EventLevel
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ class Needs:
     optional: tuple[str, ...] = ()  # further derivers, which it can do without
     timed: bool = False  # it compares sources, so those whose clock is assumed are withheld
     or_signals: bool = False  # the signals instead, where the baseline has none of `channels`
+    native_signals: bool = False  # the signals at their own rate, read only when they are asked for
 
     @property
     def all_derivers(self) -> tuple[str, ...]:
@@ -103,6 +105,11 @@ class Detector(Stage, ABC):
         higher where it is more to blame. It is asked only about events."""
         return {}
 
+    def recall(self, block: Block) -> Sequence[Case]:
+        """The labelled events that it remembers, each with its likeness to the block. It is asked
+        only about events, and its `Scores.diagnoses` count only where a case bears them out."""
+        return ()
+
 
 @dataclass(frozen=True)
 class Breach:
@@ -134,10 +141,17 @@ class Monitor(Stage, ABC):
 class Assessment:
     diagnoses: Mapping[int, str] = field(default_factory=dict)  # by the event's place in the list
     events: Sequence[Event] = ()  # further events, which count towards the verdict
-    findings: Mapping[str, Any] = field(default_factory=dict)  # JSON values for verdict.json
+    # JSON values for verdict.json. Under "figures" goes a list of {name, value, unit, remark},
+    # which the report shows and the index page follows from flight to flight.
+    findings: Mapping[str, Any] = field(default_factory=dict)
+    # By place too. These are pooled with the detectors' opinions, which `diagnoses` overrule.
+    opinions: Mapping[int, Opinion] = field(default_factory=dict)
 
 
 class Assessor(Stage, ABC):
+    # Its events rest on the last few seconds of blocks alone, so `watch` asks it during a flight.
+    live: ClassVar[bool] = False
+
     @abstractmethod
     def assess(self, blocks: Iterable[Block], events: Sequence[Event]) -> Assessment:
         """Judge the whole flight, once its events are known."""
