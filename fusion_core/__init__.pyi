@@ -24,6 +24,7 @@ from .flight.units import convert as convert
 from .hooks import hookimpl as hookimpl
 from .labels import Label as Label
 from .labels import read_labels as read_labels
+from .live.watching import watch as watch
 from .plugin.adapter import Adapter as Adapter
 from .plugin.adapter import Batch as Batch
 from .plugin.adapter import Column as Column
@@ -46,6 +47,7 @@ from .plugin.cue import Cue as Cue
 from .plugin.cue import Likeness as Likeness
 from .plugin.cue import Witnessed as Witnessed
 from .plugin.exporter import Exporter as Exporter
+from .plugin.following import follow_file as follow_file
 from .plugin.outliers import outlier_detector as outlier_detector
 from .plugin.registry import Registry as Registry
 from .plugin.samples import Samples as Samples
@@ -61,6 +63,7 @@ from .plugin.stage import Needs as Needs
 from .plugin.stage import NothingToLearn as NothingToLearn
 from .plugin.state import Saveable as Saveable
 from .progress import track as track
+from .tables.growing import GrowingTable as GrowingTable
 from .tables.opening import open_table as open_table
 from .tables.opening import table_columns as table_columns
 from .tables.table import Table as Table
