@@ -1,5 +1,9 @@
 from .campaign.running import Filed as Filed
 from .campaign.running import run_campaign as run_campaign
+from .decision.diagnosis import Diagnosis as Diagnosis
+from .decision.diagnosis import Opinion as Opinion
+from .decision.events import UNKNOWN as UNKNOWN
+from .decision.events import Case as Case
 from .decision.events import Event as Event
 from .decision.events import Region as Region
 from .decision.events import Suspect as Suspect

@@ -26,7 +26,7 @@ def located(location: Location) -> Path:
     """For a URL, a UPath: it has Path's methods, but the operating system cannot open it."""
     if not isinstance(location, str | PathLike):
         return cast(Path, location)
-    if not (url := _URL.fullmatch(str(location))) or Path(f"{url[1]}:").is_dir():
+    if not (url := _URL.fullmatch(str(location))):
         return Path(location)
     if url[1] in _ROOTED:
         return Path("/", url[2])

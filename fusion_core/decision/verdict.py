@@ -32,9 +32,11 @@ def decide(events: Sequence[Event], omissions: Sequence[Omission]) -> tuple[Verd
 
 def _describe(events: Sequence[Event]) -> str:
     # A stated cause, such as going beyond the baseline, explains what else asks for a review.
-    first = next((e for e in events if e.level == "review" and e.summary), events[0])
+    first = next(
+        (e for e in events if e.summary and (e.level == "review" or e.known_fault)), events[0]
+    )
     culprit = first.channels[0].name if first.channels else "The flight"
-    diagnosis = f", as in a known fault: {first.diagnosis}" if first.diagnosis else ""
+    diagnosis = f", as in a known fault: {first.known_fault}" if first.known_fault else ""
     others = f" ({len(events)} such events in all)" if len(events) > 1 else ""
     what = first.summary or f"{culprit} departs from the baseline"
     when = f"from {first.start:.1f} to" if first.end > first.start else "at"

@@ -29,6 +29,7 @@ from .spreading import ShelvedScores, score_apart, shelved_view
 from .view import Schema, Span, View
 
 _FOLDS = 5
+_LASTING = 0.75  # of the time in the air
 _GUARD = 1.0  # seconds beside a labelled fault that count as neither healthy nor faulty
 
 
@@ -101,8 +102,11 @@ def _labelled_spans(view: View, flight: Flight, recording: str, labels: Labels) 
     healthy = np.ones(len(time), bool)
     for fault in labels.faults(flight):
         healthy &= (time < fault.start - _GUARD) | (time > fault.end + _GUARD)
-        for steps in runs((time >= fault.start) & (time <= fault.end)):
-            yield Span(view, steps, 0, fault.label, recording)
+        inside, flying = (time >= fault.start) & (time <= fault.end), ~view.grounded(view.steps)
+        lasting = bool(inside[flying].sum() > _LASTING * flying.sum())
+        for steps in runs(inside):
+            span = Span(view, steps, 0, fault.label, recording)
+            yield replace(span, extent=(fault.start, fault.end), lasting=lasting)
     for steps in runs(healthy):
         yield Span(view, steps, steps.start, NOMINAL, recording)
 

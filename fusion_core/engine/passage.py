@@ -51,7 +51,7 @@ class Passage:
     def block_for(self, stage: Stage, extra: int = 0) -> Block:
         """The span, `extra` steps before it, and the stage's own history before that."""
         length = len(self._steps(extra + self._route.history[stage]))
-        block = self._block(self._route.inputs[stage])
+        block = self._block(self._route.inputs[stage], self._reach(stage, extra))
         time = block.time[-length:]
         derived = {name: self._derive(name) for name in self._route.derived_for[stage]}
 
@@ -74,6 +74,8 @@ class Passage:
             recording=self._span.recording,
             fault_ahead=self._span.fault_ahead,
             followed_until=self._span.followed_until,
+            extent=self._span.extent,
+            lasting=self._span.lasting,
         )
 
     def score(self, detector: Detector) -> Scores:
@@ -92,10 +94,14 @@ class Passage:
     def _steps(self, before: int) -> range:
         return range(max(self._span.floor, self._span.steps.start - before), self._span.steps.stop)
 
-    def _block(self, inputs: Inputs) -> Block:
+    def _reach(self, stage: Stage, extra: int) -> int:
+        """How far back its inputs are read: far enough for all the plugins that share them."""
+        return self._route.reach[self._route.inputs[stage]]
+
+    def _block(self, inputs: Inputs, before: int) -> Block:
         if inputs in self._read:
             return self._read[inputs]
-        block = self._span.view.read(inputs, self._steps(self._route.reach[inputs]))
+        block = self._span.view.read(inputs, self._steps(before))
         block.values.flags.writeable = block.spread.flags.writeable = False  # plugins share them
         if not inputs.cameras:  # frames are too large to keep
             self._read[inputs] = block
@@ -118,9 +124,13 @@ def _inputs(schema: Schema, needs: Needs) -> Inputs:
     wanted = {channel.name for channel in named(needs.channels)}
     if needs.signals or (needs.or_signals and not wanted):
         wanted.update(schema.signals)
+    native = named(needs.native)
+    if needs.native_signals:
+        native += [c for c in schema.channels if c.name in schema.signals and c not in native]
     return Inputs(
         tuple(c for c in schema.channels if c.name in wanted and c.kind != "text"),
-        tuple(sorted(named(needs.native), key=lambda c: schema.periods[c.name] or np.inf)),
+        tuple(sorted(native, key=lambda c: schema.periods[c.name] or np.inf)),
         schema.cameras if needs.frames else (),
         needs.timed,
+        needs.native_signals,
     )

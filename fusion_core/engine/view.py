@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from ..flight.flight import Flight
 from ..flight.meaning import Channel
 from ..flight.units import conversion
 from ..plugin.block import NOMINAL, Block, Camera, Floats
-from ..plugin.samples import Samples
+from ..plugin.samples import Samples, Stamped
 from ..store.aligned import all_steps
 from ..store.contents import StoredChannel
 from ..store.resample import grid, latest, max_age
@@ -46,6 +46,7 @@ class Inputs:
     native: tuple[Channel, ...] = ()
     cameras: tuple[str, ...] = ()
     timed: bool = False
+    lazy: bool = False  # native samples are too many to keep, and are read whenever asked for
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,6 @@ class View:
     ) -> None:
         self.flight, self.schema = flight, schema
         self.unplaced = {n for n, s in flight.sources.items() if s.clock.method == "assumed"}
-        self.steps = all_steps(flight.duration, schema.rate)
         self.adaptations: dict[str, str] = {}  # how a channel was made to fit
         self.absent: dict[str, str] = {}  # why a channel or camera cannot be read
         self._matches: dict[str, _Match] = {}
@@ -88,6 +88,10 @@ class View:
             self.absent[camera] = "this flight does not have that camera"
         self.extra = sorted({*offered, *filming} - {*found.values(), *self.cameras.values()})
 
+    @property
+    def steps(self) -> range:
+        return all_steps(self.flight.duration, self.schema.rate)
+
     def own_name(self, name: str) -> str:
         """What the flight calls one of the schema's channels or cameras."""
         match = self._matches.get(name)
@@ -100,27 +104,37 @@ class View:
         return float(low), float(high)
 
     @cached_property
-    def grounded(self) -> NDArray[np.bool_]:
-        """The steps at which the aircraft is known to be on the ground."""
-        flags = [c for c in self.flight.channels.values() if c.states and c.tag == "airborne"]
-        values = self.flight.reader.aligned(flags[:1], self.steps, self.schema.rate)[0]
+    def airborne(self) -> list[StoredChannel]:
+        """The derived state, if the flight has it."""
+        return [c for c in self.flight.channels.values() if c.states and c.tag == "airborne"][:1]
+
+    def grounded(self, steps: range) -> NDArray[np.bool_]:
+        """Where the aircraft is known to be on the ground."""
+        values = self.flight.reader.aligned(self.airborne, steps, self.schema.rate)[0]
         return np.asarray((values == 0).any(axis=0))
 
     def read(self, inputs: Inputs, steps: range) -> Block:
         rate = self.schema.rate
         time = grid(steps, rate)
-        values, spread = np.full((2, len(time), len(inputs.channels)), np.nan)
+        values, spread = np.empty((2, len(time), len(inputs.channels)))
         slowness = np.ones(len(inputs.channels))
         columns = [i for i, c in enumerate(inputs.channels) if self._is_readable(c, inputs)]
-        native = [channel for channel in inputs.native if self._is_readable(channel, inputs)]
-        stamped = dict.fromkeys((c.name for c in inputs.native), (time[:0], time[:0]))
-        stamped |= {channel.name: self._native(channel.name, time) for channel in native}
+        native = {channel.name for channel in inputs.native if self._is_readable(channel, inputs)}
+
+        def stamped(name: str) -> Stamped:
+            return self._native(name, time) if name in native else (time[:0], time[:0])
+
+        if not (is_whole := len(columns) == len(inputs.channels)):
+            values[:] = spread[:] = np.nan
         if matches := [self._matches[inputs.channels[i].name] for i in columns]:
-            factors = [(match.scale, match.offset, match.slowness) for match in matches]
-            scale, offset, slowness[columns] = np.array(factors).T
             stored = self.flight.reader.aligned([match.channel for match in matches], steps, rate)
-            values[:, columns] = stored[0].T * scale + offset
-            spread[:, columns] = stored[1].T * np.abs(scale)
+            found = slice(None) if is_whole else columns
+            values[:, found], spread[:, found] = stored[0].T, stored[1].T
+            slowness[found] = [match.slowness for match in matches]
+        for column, match in zip(columns, matches, strict=True):
+            if (match.scale, match.offset) != (1.0, 0.0):
+                values[:, column] = values[:, column] * match.scale + match.offset
+                spread[:, column] *= abs(match.scale)
         return Block(
             time,
             1 / rate,
@@ -129,8 +143,8 @@ class View:
             spread=spread,
             slowness=slowness,
             cameras={name: self._camera(name, time) for name in inputs.cameras},
-            native=Samples(inputs.native, stamped.__getitem__),
-            grounded=self.grounded[steps.start : steps.stop],
+            native=Samples(inputs.native, stamped if inputs.lazy else cache(stamped)),
+            grounded=self.grounded(steps),
             unplaced=self.schema.unplaced,
             flight_names=(self.flight.name, self.flight.origin.name),
         )
@@ -198,6 +212,8 @@ class Span:
     recording: str = ""
     fault_ahead: float = np.inf  # as in a `Block`
     followed_until: float = np.inf
+    extent: tuple[float, float] = (0.0, 0.0)
+    lasting: bool = False
 
     def pieces(self, length: int) -> Sequence[Span]:
         starts = range(0, len(self.steps), length)

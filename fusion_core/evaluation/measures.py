@@ -46,7 +46,7 @@ def measure(trials: Sequence[Trial]) -> Measures:
             if hits := [event for event in trial.events if _inside(event.raised, [fault])]:
                 first = min(hits, key=lambda event: event.raised)
                 delays.append(first.raised - fault.start)
-                named += first.diagnosis == fault.label
+                named += first.known_fault == fault.label
             else:
                 missed.append(f"{trial.flight} at {fault.start:g} s")
         true = sum(bool(_inside(event.raised, trial.faults)) for event in trial.events)

@@ -105,7 +105,8 @@ def infer_tag(stream: str, name: str, unit: str) -> str | None:
         return "bearing"
     if re.fullmatch(r"q(_?[0-3]|(_d)?\[[0-3]\])", name, re.IGNORECASE):
         return "quaternion"
-    place = {"pos", "position"}
+    estimate = {"state", "estimate"}  # whose bare axes are a position
+    place = {"pos", "position"} | (estimate if estimate <= everything else set())
     if everything & place and set(own) & _AXES and set(own) <= _AXES | place and "/" not in unit:
         return None if everything & _RELATIVE else "position"
     # In a stream called "yaw", the column called "measured" is a yaw.

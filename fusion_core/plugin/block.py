@@ -75,6 +75,8 @@ class Block:
     # data ends. They count on through its later flights, in order of UTC or else of name.
     fault_ahead: float = np.inf
     followed_until: float = np.inf
+    extent: tuple[float, float] = (0.0, 0.0)  # of the whole labelled fault that it is a part of
+    lasting: bool = False  # that fault was there for most of the time in the air
     flight_names: Sequence[str] = ()  # what labels may call its flight, for `Labels.named`
 
     @property

@@ -16,7 +16,7 @@ from ..review.standing import Standing
 Judged = tuple[Mapping[str, Any], Standing]
 
 _OF_EVENT = ("start", "end", "raised", "level", "score", "summary", "rule", "diagnosis")
-_OF_EVENT_TOO = ("state", "test_point")
+_OF_EVENT_TOO = ("confidence", "state", "test_point")
 _OF_CHANNEL = ("seen", "expected", "unit")
 _COLUMNS = (
     *("flight", "verdict", "event", *_OF_EVENT, *_OF_EVENT_TOO, "channel", *_OF_CHANNEL),

@@ -16,7 +16,9 @@ const withEvent = (action) => () =>
   stage.event === null ? tell("This flight has no events.") : action(stage.event);
 const labelOf = (event) => {
   const decided = stage.review.decisions[event];
-  return decided && decided.decision !== "dismissed" ? decided.label : data.events[event].diagnosis;
+  const { diagnosis } = data.events[event];
+  if (decided && decided.decision !== "dismissed") return decided.label;
+  return diagnosis === "unknown" ? null : diagnosis;
 };
 const decide = (event, label, done) =>
   save(
