@@ -19,12 +19,13 @@ def review(
     import uvicorn
 
     from ..documents import RESULT
+    from ..live.places import watched
     from ..report.folder import read_results
     from ..review.app import review_app
 
     if RESULT.is_in(out):
         raise InputError(out, f"is one flight. Name the folder above it: {out.resolve().parent}")
-    if not (out.is_dir() and any(read_results(out))):
+    if not (out.is_dir() and (any(read_results(out)) or watched(out))):
         raise InputError(out, "holds no results of `flightfuse run`.")
     try:
         listener = socket.create_server(("127.0.0.1", port))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterable
 from functools import partial
 
 import numpy as np
@@ -14,11 +15,14 @@ from ..limits.quantities import Quantities
 from ..plugin.block import Derived
 from ..plugin.registry import Registry
 from ..plugin.stage import Deriver
-from .chain import attempt
-from .passage import Passage, Route
+from ..store.aligned import all_steps
+from .chain import Chain, attempt
 from .recipe import Ingredient, published_recipe
 from .selection import own_view
 from .view import Span
+
+Supply = Callable[[range], Derived | None]  # further channels, over some of a flight's own steps
+Supplier = Callable[[Flight], Supply]
 
 
 class Derivations:
@@ -34,23 +38,24 @@ class Derivations:
         self._recipe = published_recipe(config, registry, built_in or set())
 
     def added_to(self, flight: Flight) -> Flight:
-        flight, failures = flight.with_derived(None), dict[str, str]()
-        for ingredient in self._recipe:
-            derive = partial(self._derive, ingredient, flight)
-            if (derived := attempt(ingredient.plugin.name, failures, derive)) and derived.channels:
-                flight = flight.with_derived(derived)
-        if own := self._users_own(flight, failures):
-            flight = flight.with_derived(own)
+        failures: dict[str, str] = {}
+        flight = extended(flight.with_derived(None), self.suppliers(failures))
         flight.failures = failures
         return flight
 
-    def _users_own(self, flight: Flight, failures: dict[str, str]) -> Derived | None:
+    def suppliers(self, failures: dict[str, str]) -> list[Supplier]:
+        published = [partial(self._published, each, failures) for each in self._recipe]
+        return [*published, lambda flight: partial(self._users_own, flight, failures)]
+
+    def _users_own(self, flight: Flight, failures: dict[str, str], steps: range) -> Derived | None:
+        if not self._config.derived:
+            return None
         quantities, channels, columns = Quantities(flight, self._config), [], []
         for name, key in quantities.own.items():
             try:
                 if name in flight.channels:
                     raise ValueError(f"there is already a channel {name}. Choose another name")
-                values = quantities.on_grid(quantities.derived(name))
+                values = quantities.on_grid(quantities.derived(name), steps)
             except ValueError as error:
                 # Against a model, a flight that lacks a sensor is still judged, if never nominal.
                 if self._has_model and not isinstance(error, InputError):
@@ -67,13 +72,33 @@ class Derivations:
             columns.append(values)
         return Derived(channels, np.column_stack(columns)) if channels else None
 
-    def _derive(self, ingredient: Ingredient, flight: Flight) -> Derived:
-        deriver, view = ingredient.make(), own_view(flight)
-        assert isinstance(deriver, Deriver)
-        route, length = Route(view.schema, [deriver]), self._config.block_seconds * view.schema.rate
-        tables = []
-        for piece in Span(view, view.steps).pieces(max(1, round(length))):
-            block = Passage(route, piece).block_for(deriver)
-            derived = deriver.derive(block)
-            tables.append(derived.values[block.lead :])
-        return Derived(derived.channels, np.concatenate(tables))
+    def _published(
+        self, ingredient: Ingredient, failures: dict[str, str], flight: Flight
+    ) -> Supply:
+        view, name = own_view(flight), ingredient.plugin.name
+        deriver = attempt(name, failures, ingredient.make)
+        if not isinstance(deriver, Deriver):
+            return lambda _: None
+        chain, seconds = Chain(view.schema, [(ingredient, deriver)]), self._config.block_seconds
+        return lambda steps: attempt(
+            name, failures, partial(derived_over, Span(view, steps), deriver, chain, seconds)
+        )
+
+
+def extended(flight: Flight, suppliers: Iterable[Supplier]) -> Flight:
+    for supplier in suppliers:
+        derived = supplier(flight)(all_steps(flight.duration, flight.contents.rate))
+        if derived and derived.channels:
+            flight = flight.with_derived(derived)
+    return flight
+
+
+def derived_over(span: Span, deriver: Deriver, chain: Chain, block_seconds: float) -> Derived:
+    """The channels that join a flight: all of a published deriver's, and any other's states."""
+    tables = []
+    for piece in span.pieces(max(1, round(block_seconds * chain.schema.rate))):
+        block = chain.block_for(deriver, piece)
+        derived = deriver.derive(block)
+        columns = [i for i, c in enumerate(derived.channels) if deriver.published or c.states]
+        tables.append(derived.values[block.lead :, columns])
+    return Derived([derived.channels[i] for i in columns], np.concatenate(tables))

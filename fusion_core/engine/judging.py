@@ -15,12 +15,14 @@ from ..plugin.block import Floats
 from ..store.resample import grid
 from ..summary.overview import with_test_point
 from .assessing import assess
+from .chain import Chain
 from .explanation import Trace, explain, illustrate
 from .omissions import omissions, weak_baseline
 from .result import Basis, Result
 from .scoring import Scored
 from .standard import Standard
 from .survey import Surveyor
+from .view import View
 
 
 def judge(scored: Sequence[Scored], standard: Standard, basis: Basis, surveyor: Surveyor) -> Result:
@@ -33,10 +35,10 @@ def judge(scored: Sequence[Scored], standard: Standard, basis: Basis, surveyor: 
     view.flight = survey.view.flight  # now with its regimes and other states
     time = grid(view.steps, rate)
     evidence = layer.evidence(np.concatenate([part.table(layer.detectors) for part in scored]))
-    admitted = _without_chance_coincidence(evidence, layer, scored[0])
+    admitted = without_chance_coincidence(evidence, layer, view, scored[0].chain)
     score = layer.network.fuse(admitted)
     if basis == "itself":
-        grounded = view.grounded
+        grounded = view.grounded(view.steps)
         by_state = (np.where(state, score, np.nan) for state in (grounded, ~grounded))
         found = [note for scores in by_state for note in most_unusual(time, scores)]
     else:
@@ -87,12 +89,13 @@ def _in_context(events: list[Event], flight: Flight) -> list[Event]:
     ]
 
 
-def _without_chance_coincidence(evidence: Floats, layer: DecisionLayer, scored: Scored) -> Floats:
+def without_chance_coincidence(
+    evidence: Floats, layer: DecisionLayer, view: View, chain: Chain
+) -> Floats:
     """A camera whose clock is assumed cannot corroborate the rest: the stronger side stands."""
-    view = scored.span.view
     if view.unplaced.isdisjoint(view.cameras.values()):
         return evidence
-    looking = [detector.name for detector in scored.chain.detectors if detector.needs.frames]
+    looking = [detector.name for detector in chain.detectors if detector.needs.frames]
     apart = np.isin(layer.detectors, looking)
     cameras, rest = np.where(apart, evidence, np.nan), np.where(apart, np.nan, evidence)
     scores = np.nan_to_num([layer.network.fuse(side) for side in (cameras, rest)], nan=-1)

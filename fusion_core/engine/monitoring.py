@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -28,7 +28,8 @@ class _Record:
 
     monitor: str
     breach: Breach
-    judged: int = 0
+    judged: int = 0  # steps
+    breached: int = 0
     from_the_start: bool = False
     tables: list[Floats] = field(default_factory=list)  # rows of step, severity, seen, expected
 
@@ -39,6 +40,7 @@ class _Record:
         self.judged += len(known)
         if not len(rows := np.flatnonzero(severity >= 1)):
             return
+        self.breached += len(rows)
         readings = (
             np.broadcast_to(np.nan if each is None else each, block.time.shape)[block.lead + rows]
             for each in (breach.seen, breach.expected)
@@ -51,51 +53,86 @@ class _Record:
 
     @property
     def is_throughout(self) -> bool:
-        lasts = sum(map(len, self.tables)) >= _THROUGHOUT * self.judged
+        lasts = self.breached >= _THROUGHOUT * self.judged
         return bool(self.breach.throughout) and self.from_the_start and lasts
+
+
+class Breaches:
+    """What the monitors have found so far, in blocks that follow one another."""
+
+    def __init__(self, rate: float, failures: dict[str, str]) -> None:
+        self._rate, self._failures = rate, failures
+        self._records: dict[object, _Record] = {}
+        self._units: dict[str, str] = defaultdict(str)
+
+    @property
+    def judged(self) -> set[str]:
+        return {name for r in self._records.values() if r.judged for name in r.breach.channels}
+
+    def check(self, chain: Chain, piece: Span) -> None:
+        def check(stage: Monitor) -> None:
+            block = passage.block_for(stage)
+            for breach in stage.check(block):
+                key = stage.name, breach.what, breach.level, breach.duration, *breach.channels
+                if key not in self._records:
+                    bare = replace(breach, severity=np.empty(0), seen=None, expected=None)
+                    self._records[key] = _Record(stage.name, bare)
+                    self._units |= {c.name: c.unit for c in chain.schema.channels}
+                self._records[key].add(breach, block, piece.steps.start)
+
+        passage = chain.passage(piece)
+        for stage in chain.monitors:
+            attempt(stage.name, self._failures, partial(check, stage))
+
+    def events(self, *, is_over: bool) -> list[Event]:
+        """What is so throughout is only a note, and that can be said only at the flight's end."""
+        records = [record for record in self._records.values() if record.tables]
+        settled = {record.subject for record in records if record.is_throughout}
+        return [
+            event
+            for record in records
+            if (is_over and record.is_throughout) or record.subject not in settled
+            for event in _events(record, self._rate, self._units)
+        ]
+
+    def longest_wait(self, monitor: str) -> float:
+        """The seconds for which one of its breaches may have lasted without being an event yet."""
+        waits = (r.breach.duration for r in self._records.values() if r.monitor == monitor)
+        return max(filter(np.isfinite, waits), default=0.0)
+
+    def forget(self, before: Mapping[str, float]) -> None:
+        """Each monitor's breaches up to a flight time, but for those that may last throughout."""
+        kept = {r.subject for r in self._records.values() if r.is_throughout}
+        for record in (record for record in self._records.values() if record.tables):
+            table = np.concatenate(record.tables)
+            if record.breach.duration == np.inf:  # it can be nothing but a note at the end
+                table = table[:0]
+            elif record.subject not in kept:
+                table = table[table[:, 0] >= before.get(record.monitor, 0.0) * self._rate]
+            record.tables = [table] * bool(len(table))
 
 
 def monitor(
     chain: Chain, flight: Span, block_seconds: float, failures: dict[str, str]
 ) -> tuple[list[Event], set[str]]:
     """The events that the chain's monitors raise, and the channels that they judged."""
-    records: dict[object, _Record] = {}
+    breaches = Breaches(chain.schema.rate, failures)
     for piece in flight.pieces(max(1, round(block_seconds * chain.schema.rate))):
-        passage = chain.passage(piece)
-        for stage in chain.monitors:
-
-            def check(stage: Monitor, block: Block, first: int) -> None:
-                for breach in stage.check(block):
-                    key = stage.name, breach.what, breach.level, breach.duration, *breach.channels
-                    if key not in records:
-                        bare = replace(breach, severity=np.empty(0), seen=None, expected=None)
-                        records[key] = _Record(stage.name, bare)
-                    records[key].add(breach, block, first)
-
-            if block := attempt(stage.name, failures, partial(passage.block_for, stage)):
-                attempt(stage.name, failures, partial(check, stage, block, piece.steps.start))
-    time = grid(flight.steps, chain.schema.rate)
-    units = defaultdict(str, {channel.name: channel.unit for channel in chain.schema.channels})
-    # What is so throughout is only a note, whatever else its monitor made of it.
-    settled = {record.subject for record in records.values() if record.is_throughout}
-    events = [
-        event
-        for record in records.values()
-        if record.tables and (record.is_throughout or record.subject not in settled)
-        for event in _events(record, time, units)
-    ]
-    judged = {name for r in records.values() if r.judged for name in r.breach.channels}
-    return tidied(events, {c.name for c in chain.schema.channels if c.kind == "text"}), judged
+        breaches.check(chain, piece)
+    texts = {channel.name for channel in chain.schema.channels if channel.kind == "text"}
+    return tidied(breaches.events(is_over=True), texts), breaches.judged
 
 
-def _events(record: _Record, time: Floats, units: dict[str, str]) -> Iterator[Event]:
+def _events(record: _Record, rate: float, units: dict[str, str]) -> Iterator[Event]:
     breach, table = record.breach, np.concatenate(record.tables)
-    steps = table[:, 0].astype(int)
+    first = int(table[0, 0])
+    steps = table[:, 0].astype(int) - first
+    time = grid(range(first, first + steps[-1] + 1), rate)
     flagged = np.zeros(len(time), bool)
     flagged[steps] = True
     if record.is_throughout:
         breach = replace(breach, what=breach.throughout, level="note", duration=0.0)
-        spans: Sequence[slice] = [slice(steps[0], steps[-1] + 1)]
+        spans: Sequence[slice] = [slice(0, len(time))]
     else:
         for run in runs(flagged):
             flagged[run.start : run.stop] = time[run[-1]] - time[run[0]] >= breach.duration - 1e-9
@@ -109,14 +146,14 @@ def _events(record: _Record, time: Floats, units: dict[str, str]) -> Iterator[Ev
         suspects = [
             Suspect(name, 1 / len(breach.channels), units[name]) for name in breach.channels
         ]
-        suspects[:1] = [replace(first, seen=seen, expected=expected) for first in suspects[:1]]
+        suspects[:1] = [replace(chief, seen=seen, expected=expected) for chief in suspects[:1]]
         yield Event(
             start,
             float(time[span.stop - 1]),
             round(start + breach.duration, 9),
             breach.level,
             score,
-            float(time[int(step)]),
+            float(time[int(step) - first]),
             tuple(suspects),
             {record.monitor: score},
             rule=f"{breach.what}.",

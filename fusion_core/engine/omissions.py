@@ -26,6 +26,7 @@ def omissions(
     for plugin, error in failures.items():
         yield Omission(plugin, f"it failed ({error})", True)
     yield from survey.omissions
+    yield from _silences(view)
     if np.isnan(score).all():
         yield Omission("this flight", "no detector had anything to judge", True)
     elif gaps := runs(np.isnan(score)):
@@ -83,6 +84,14 @@ def _unjudged_sources(view: View, shares: dict[str, float], survey: Survey) -> I
     radars = {name for name, source in view.flight.sources.items() if source.kind == "radar"}
     if extra := [name for name in view.extra if name.split("/")[0] in judged - radars]:
         yield Omission(_listed(extra), "not in the baseline", False)
+
+
+def _silences(view: View) -> Iterator[Omission]:
+    """What a watch noted of the sources that it waited for in vain."""
+    for source in view.flight.sources.values():
+        for name, times in source.metadata.get("silences", {}).items():
+            more = f", and {len(times) - 1} more time(s)" * (len(times) > 1)
+            yield Omission(name, f"it fell silent at {times[0]:.1f} s{more}", True)
 
 
 def _unsettled(view: View) -> Iterator[Omission]:

@@ -12,6 +12,7 @@ from ..decision.verdict import Omission
 from ..flight.flight import Flight
 from ..limits.checking import LimitCheck
 from ..limits.quantities import Quantities
+from ..plugin.stage import Stage
 from ..summary.overview import Overview
 from .chain import Chain
 from .labelling import labelled
@@ -39,15 +40,17 @@ class Surveyor:
     config: Config
     fitted: Chain | None = None  # whose derivers label the flight first
 
+    def monitors(self, besides: Collection[str]) -> list[tuple[Ingredient, Stage]]:
+        return [(each, each.make()) for each in self.recipe if each.plugin.name not in besides]
+
     def survey(self, flight: Flight, besides: Collection[str]) -> Survey:
         if self.fitted:
             flight = labelled(flight, self.fitted, self.config)
         view = own_view(flight)
-        members = [(each, each.make()) for each in self.recipe if each.plugin.name not in besides]
         failures = dict(flight.failures)
         whole = Span(view, view.steps)
         events, judged = monitor(
-            Chain(view.schema, members), whole, self.config.block_seconds, failures
+            Chain(view.schema, self.monitors(besides)), whole, self.config.block_seconds, failures
         )
         limits = LimitCheck(Quantities(flight, self.config))
         for key, limit in self.config.limits.items():

@@ -9,23 +9,28 @@ from dataclasses import replace
 from ..decision.events import Event, Suspect
 
 _TOGETHER = 3.0  # seconds
-_RANKS = {"note": 0, "review": 1, "anomalous": 2}
-_MOST_REPEATS = {"note": 1, "review": 5, "anomalous": 20}
+RANKS = {"note": 0, "review": 1, "anomalous": 2}
+MOST_REPEATS = {"note": 1, "review": 5, "anomalous": 20}
 _MOST_QUOTED = 12
 
 
 def tidied(events: list[Event], texts: Collection[str]) -> list[Event]:
     """Events in time order, with no echoes and no floods. `texts` are the channels of text."""
+    alike = _grouped(distinct(events), lambda event: topic(event, texts))
+    return sorted((it for group in alike for it in _folded(group)), key=lambda event: event.start)
 
-    def topic(event: Event) -> Hashable:
-        routine = event.level == "note" and {*_names(event)} & {*texts}
-        return event.level, None if routine else event.summary
 
+def topic(event: Event, texts: Collection[str]) -> Hashable:
+    """Of one monitor's events that share it, only `MOST_REPEATS` are listed."""
+    routine = event.level == "note" and any(name in texts for name in _names(event))
+    return event.level, None if routine else event.summary
+
+
+def distinct(events: list[Event]) -> list[Event]:
+    """With no echoes, and each symptom once however many channels show it."""
     kept = [it for group in _grouped(events, _names) for it in group if not _echoes(it, group)]
     alike = _grouped(kept, lambda event: (event.level, event.summary))
-    joined = [event for group in alike for event in _joined(group)]
-    few = [event for group in _grouped(joined, topic) for event in _folded(group)]
-    return sorted(few, key=lambda event: event.start)
+    return [event for group in alike for event in _joined(group)]
 
 
 def _names(event: Event) -> tuple[str, ...]:
@@ -43,7 +48,7 @@ def _grouped(events: Iterable[Event], key: Callable[[Event], Hashable]) -> list[
 def _echoes(event: Event, others: list[Event]) -> bool:
     """Whether a graver event on the same channels already covers it."""
     return any(
-        _RANKS[other.level] > _RANKS[event.level]
+        RANKS[other.level] > RANKS[event.level]
         and other.start - _TOGETHER <= event.start <= other.end
         and (event.end <= other.end + _TOGETHER or event.summary == other.summary)
         for other in others
@@ -65,7 +70,7 @@ def _joined(events: list[Event]) -> list[Event]:
 
 def _folded(events: list[Event]) -> list[Event]:
     """The first few; the last of those stands for the rest."""
-    most = _MOST_REPEATS[events[0].level]
+    most = MOST_REPEATS[events[0].level]
     if len(events) <= most:
         return events
     last, *rest = events[most - 1 :]

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..plugin.block import Derived, Floats
 from ..store.arrays import Arrays
-from ..store.contents import DERIVED, Contents, StoredChannel, Stream
+from ..store.contents import DERIVED, Contents, Source, StoredChannel, Stream
 from ..store.resample import grid
 
 _TIME, _TABLE = f"{DERIVED}/time", f"{DERIVED}/float64"
@@ -26,24 +26,7 @@ class Extension:
     @staticmethod
     def of(stored: Contents, derived: Derived) -> Extension:
         home = stored.reference
-        channels = []
-        for row, (channel, values) in enumerate(
-            zip(derived.channels, derived.values.T, strict=True)
-        ):
-            known = values[np.isfinite(values)]
-            channels.append(
-                StoredChannel(
-                    **vars(replace(channel, name=f"{home.name}/{DERIVED}/{channel.name}")),
-                    array=_TABLE,
-                    row=row,
-                    dtype="float64",
-                    invalid=(),
-                    samples=len(known),
-                    min=float(known.min()) if len(known) else None,
-                    max=float(known.max()) if len(known) else None,
-                    period=1 / stored.rate,
-                )
-            )
+        channels = derived_channels(home, derived, _TABLE, stored.rate)
         streams = [stream for stream in home.streams if stream.group != DERIVED]
         streams += [Stream(DERIVED, DERIVED, tuple(channels))] * bool(channels)
         sources = [replace(s, streams=tuple(streams)) if s is home else s for s in stored.sources]
@@ -63,3 +46,25 @@ class Extension:
             arrays.write(_TABLE, ["float64_channel", "time"], self.arrays[_TABLE], attributes=about)
         seals = self.contents.arrays | arrays.seals()
         arrays.describe("", {"flightfuse": replace(self.contents, arrays=seals).sealed()})
+
+
+def derived_channels(
+    home: Source, derived: Derived, array: str, rate: float
+) -> list[StoredChannel]:
+    channels = []
+    for row, (channel, values) in enumerate(zip(derived.channels, derived.values.T, strict=True)):
+        known = values[np.isfinite(values)]
+        channels.append(
+            StoredChannel(
+                **vars(replace(channel, name=f"{home.name}/{DERIVED}/{channel.name}")),
+                array=array,
+                row=row,
+                dtype="float64",
+                invalid=(),
+                samples=len(known),
+                min=float(known.min()) if len(known) else None,
+                max=float(known.max()) if len(known) else None,
+                period=1 / rate,
+            )
+        )
+    return channels

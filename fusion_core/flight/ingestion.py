@@ -63,9 +63,13 @@ def write_store(
     arrays.describe("", {"flightfuse": replace(contents, arrays=arrays.seals()).sealed()})
 
 
-def _with_test_card(contents: Contents, folder: Path, reference: Recorded) -> Contents:
+def cards_in(folder: Path) -> list[Path]:
     entries = folder.iterdir() if folder.is_dir() else ()
-    if not (cards := sorted(path for path in entries if path.name.lower() in _CARDS)):
+    return sorted(path for path in entries if path.name.lower() in _CARDS)
+
+
+def _with_test_card(contents: Contents, folder: Path, reference: Recorded) -> Contents:
+    if not (cards := cards_in(folder)):
         return contents
     if len(cards) > 1:
         raise InputError(cards[0], f"lies beside {cards[1].name}. Keep one test card.")

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import chain, count
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -27,6 +27,8 @@ from .folders import stem
 from .manifest import SourceEntry
 from .motion import MotionMeter
 
+T = TypeVar("T")
+
 _TELEMETRY_LEAD = 1.0  # seconds by which a camera's sensors may start before its first frame
 
 
@@ -39,6 +41,15 @@ class Recorded:
     began: float
 
 
+def configured(plugin: type[T], source: str, entry: SourceEntry, manifest: Path) -> T:
+    """An adapter or a live source, with the options that flight.toml gives it."""
+    where = f"{manifest}, [sources.{source}]"
+    known = {*SourceEntry.model_fields, *options_of(plugin).model_fields}
+    for key in entry.options.keys() - known:
+        raise InputError(where, f"unknown key {key!r}. {suggest(key, known)}")
+    return plugin(**resolve_options(plugin, entry.options, where, manifest.parent))
+
+
 class Intake:
     def __init__(self, arrays: Arrays, where: Path, annotator: Annotator) -> None:
         self.warnings: list[str] = []
@@ -46,7 +57,7 @@ class Intake:
         self._groups: set[str] = set()
 
     def read(self, plan: SourcePlan) -> Iterator[Recorded]:
-        adapter = self._configure(plan)
+        adapter = configured(plan.adapter, plan.name, plan.entry, self._where)
         parts: dict[str, _Part] = {}
         for file in plan.files:
             try:
@@ -61,14 +72,6 @@ class Intake:
         files = tuple(_provenance(file) for file in plan.files)
         for part in parts.values():
             yield self._finish(part, plan, files)
-
-    def _configure(self, plan: SourcePlan) -> Adapter:
-        where = f"{self._where}, [sources.{plan.name}]"
-        known = {*SourceEntry.model_fields, *options_of(plan.adapter).model_fields}
-        for key in plan.entry.options.keys() - known:
-            raise InputError(where, f"unknown key {key!r}. {suggest(key, known)}")
-        options = resolve_options(plan.adapter, plan.entry.options, where, self._where.parent)
-        return plan.adapter(**options)
 
     def _read_file(
         self, adapter: Adapter, file: Path, plan: SourcePlan, parts: dict[str, _Part]
@@ -105,7 +108,7 @@ class Intake:
                 )
                 part.follow("frames", file, reading.time)
                 part.footage.append(reading)
-                if np.isfinite((motion := part.meter.measure(reading)).columns[0].values).any():
+                for motion in part.meter.found_in(reading):
                     self._take(motion, part, file, unnamed)
 
     def _new_group(self, parent: str, name: str) -> str:

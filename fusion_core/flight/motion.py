@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 import cv2
@@ -29,6 +30,11 @@ class MotionMeter:
     def __init__(self) -> None:
         self._last: tuple[Floats, Pictures] | None = None
         self._history: Any = 0.0
+
+    def found_in(self, frames: Frames) -> list[Batch]:
+        """Their motion, unless nothing in them can be followed."""
+        motion = replace(self.measure(frames), part=frames.part)
+        return [motion] * bool(np.isfinite(motion.columns[0].values).any())
 
     def measure(self, frames: Frames) -> Batch:
         """Rates over the interval that ends at each frame; NaN where nothing can be followed."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator
+from copy import copy
 from dataclasses import dataclass
 from functools import lru_cache, partial
 
@@ -14,7 +15,6 @@ from ..flight.flight import Flight
 from ..flight.meaning import Channel, matches
 from ..flight.units import conversion
 from ..plugin.samples import Floats, Stamped
-from ..store.aligned import all_steps
 from ..store.contents import DERIVED, StoredChannel
 from ..store.resample import latest, max_age
 from .expression import Expression, Term
@@ -54,6 +54,13 @@ class Quantities:
         self._formulas: dict[str, Formula] = {}
         # A condition is read again for each channel that its limit covers.
         self._native = lru_cache(8)(flight.reader.native)
+        self._start = 0.0
+
+    def since(self, start: float) -> Quantities:
+        """The same, with no samples from before this flight time."""
+        later = copy(self)
+        later._start, later._native = start, lru_cache(8)(self.flight.reader.native)
+        return later
 
     def find(self, glob: str, besides: Collection[str] = ()) -> list[Channel]:
         """By the name of one of the user's own, or else by name, or else by tag."""
@@ -85,9 +92,8 @@ class Quantities:
             self._formulas[name] = self.formula(text, (*within, name))
         return self._formulas[name]
 
-    def on_grid(self, formula: Formula) -> Floats:
+    def on_grid(self, formula: Formula, steps: range) -> Floats:
         rate = self.flight.contents.rate
-        steps = all_steps(self.flight.duration, rate)
         aligned = partial(self.flight.reader.aligned, steps=steps, rate=rate)
         return formula.evaluate(lambda channel: aligned([channel])[0][0], len(steps))
 
@@ -95,8 +101,9 @@ class Quantities:
         """From the latest sample of each channel, where that is recent enough."""
 
         def held(channel: StoredChannel) -> Floats:
-            stamps, values = self._native(channel)
-            index, fresh = latest(stamps, time, max_age(channel.period, self.flight.contents.rate))
+            age = max_age(channel.period, self.flight.contents.rate)
+            stamps, values = self._native(channel, self._start - age, self.flight.duration)
+            index, fresh = latest(stamps, time, age)
             return np.where(fresh, np.append(values, np.nan)[index], np.nan)
 
         return formula.evaluate(held, len(time))
@@ -109,10 +116,10 @@ class Quantities:
         flight = self.flight
         fastest = {name: self.derived(name).fastest for name in names if name in self.own}
         plain = [flight.channels[name] for name in names if not fastest.get(name)]
-        yield from flight.reader.sweep(plain, 0.0, flight.duration)
+        yield from flight.reader.sweep(plain, self._start, flight.duration)
         for name, pace in fastest.items():
             if pace:
-                time = flight.reader.native(pace, 0.0, flight.duration)[0]
+                time = flight.reader.native(pace, self._start, flight.duration)[0]
                 values = self.at(self.derived(name), time)
                 yield flight.channels[name], (time[~np.isnan(values)], values[~np.isnan(values)])
 

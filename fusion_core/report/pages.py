@@ -7,7 +7,7 @@ import hashlib
 import json
 import os
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 from importlib.resources import files
 from pathlib import PurePath
@@ -30,6 +30,7 @@ _SCRIPTS = {
     "report.html": _DRAWING,
     "review.html": (*_DRAWING, "server", "explorer", "video", "review"),
     "index.html": ("drawing", "tables", "index"),
+    "live.html": ("drawing", "live"),
 }
 # What verdicts and events that were written earlier may lack.
 _VERDICT: dict[str, Any] = {"states": {}, "summary": None, "test_points": [], "configuration": None}
@@ -82,14 +83,23 @@ def review_parts(verdict: Json, standing: Standing) -> dict[str, Any]:
 
 
 def index_page(
-    flights: Mapping[str, tuple[Json, Standing]], failures: Mapping[str, str], live: bool = False
+    flights: Mapping[str, tuple[Json, Standing]],
+    failures: Mapping[str, str],
+    live: bool = False,
+    watched: Sequence[str] = (),
 ) -> str:
     verdicts = {folder: verdict for folder, (verdict, _) in flights.items()}
     rows = [(folder, *flights[folder]) for folder in worst_first(verdicts)]
     data = trends(verdicts)
     for flight in data["flights"]:
         flight["link"] = link(flight.pop("folder"))
-    return _render("index.html", rows=rows, failures=failures, live=live, data=data)
+    return _render(
+        "index.html", rows=rows, failures=failures, live=live, watched=watched, data=data
+    )
+
+
+def live_page(flight: str) -> str:
+    return _render("live.html", flight=flight, live=True, data={})
 
 
 def failure_page(flight: str, error: str) -> str:

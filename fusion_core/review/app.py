@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from fastapi import FastAPI, Query, Request, Response
-from fastapi.responses import HTMLResponse, JSONResponse
+from fastapi.responses import HTMLResponse, JSONResponse, RedirectResponse
 from pydantic import FiniteFloat
 
 from ..errors import InputError
+from ..live.places import watched
 from ..report.folder import EVENTS, JUNIT, REPORT, read_results, write_index
 from ..report.pages import failure_page, index_page, link, report_page, worst_first
 from .anchors import reference_of
@@ -18,6 +19,7 @@ from .decisions import Conflict, Json
 from .guard import guard
 from .shelf import Missing, Opened, Shelf
 from .standing import Review
+from .watched import live_views
 
 Columns = Annotated[int, Query(ge=1, le=10_000)]
 
@@ -36,6 +38,7 @@ def review_app(out: Path) -> FastAPI:
     app = FastAPI(openapi_url=None)
     app.middleware("http")(guard)
     app.include_router(changes(shelf))
+    app.include_router(live_views(shelf))
 
     @app.exception_handler(InputError)
     @app.exception_handler(OSError)
@@ -51,8 +54,10 @@ def review_app(out: Path) -> FastAPI:
     @app.get("/index.html")
     def index() -> Response:
         (verdicts, failures), review = results(), Review(shelf.out)
+        if len(live := watched(shelf.out)) == 1 and not (verdicts or failures):
+            return RedirectResponse(f"./{link(live[0])}/live")
         flights = {name: (verdict, review.of(verdict)) for name, verdict in verdicts.items()}
-        return _page(index_page(flights, failures, live=True))
+        return _page(index_page(flights, failures, live=True, watched=live))
 
     @app.get("/{name}")
     def export(name: str) -> Response:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from ..flight.meaning import infer_kind, infer_tag
 from ..plugin.adapter import Batch, Column, Frames
-from ..plugin.samples import usual_period
+from ..plugin.samples import Floats, usual_period
 from .arrays import Arrays, GrowingArray
 from .contents import Footage, StoredChannel, Stream
 
@@ -70,38 +70,53 @@ class StreamWriter:
         return f"{self._source}/{self._name}/{column.name}"
 
     def _describe(self, time: NDArray[np.float64]) -> Iterator[StoredChannel]:
-        stream_period = usual_period(time)
+        period = usual_period(time)
         for family, members in self._members.items():
             path = self._tables[family].path
             for row, column in enumerate(members):
                 if row % CHANNELS_PER_CHUNK == 0:
                     chunk = self._arrays.read(path, slice(row, row + CHANNELS_PER_CHUNK))
-                values = chunk[row % CHANNELS_PER_CHUNK]
-                text = family == "text"
-                tag = infer_tag(self._name, column.name, column.unit)
-                tag = tag if column.tag is None else column.tag or None
-                # Receivers report a position of exactly 0 until their first fix.
-                codes = (*column.invalid, *[0] * (tag in ("latitude", "longitude")))
-                invalid = tuple(np.asarray(code).item() for code in codes if np.isfinite(code))
-                valid = values != "" if text else is_sample(values, invalid)
-                seen = values if (complete := valid.all()) else values[valid]
-                span = None if text or not len(seen) else (float(seen.min()), float(seen.max()))
-                states = span and span[1] - span[0] <= _MOST_STATES and not (seen % 1).any()
-                yield StoredChannel(
-                    self._full_name(column),
-                    column.unit,
-                    "text" if text else column.kind or infer_kind(column.unit, tag, bool(states)),
-                    tag,
-                    limits=column.limits,
-                    array=path,
-                    row=row,
-                    dtype="text" if text else column.values.dtype.name,
-                    invalid=() if text else invalid,
-                    samples=len(seen),
-                    min=span[0] if span else None,
-                    max=span[1] if span else None,
-                    period=stream_period if complete else usual_period(time[valid]),
-                )
+                channel = declared(self._source, self._name, column, path, row)
+                yield measured(channel, column, time, chunk[row % CHANNELS_PER_CHUNK], period)
+
+
+def declared(source: str, stream: str, column: Column, array: str, row: int) -> StoredChannel:
+    """A channel as far as it is known without its samples."""
+    text = _family(column.values) == "text"
+    tag = infer_tag(stream, column.name, column.unit) if column.tag is None else column.tag or None
+    # Receivers report a position of exactly 0 until their first fix.
+    codes = () if text else (*column.invalid, *[0] * (tag in ("latitude", "longitude")))
+    return StoredChannel(
+        f"{source}/{stream}/{column.name}",
+        column.unit,
+        "text" if text else column.kind or infer_kind(column.unit, tag, False),
+        tag,
+        limits=column.limits,
+        array=array,
+        row=row,
+        dtype="text" if text else column.values.dtype.name,
+        invalid=tuple(np.asarray(code).item() for code in codes if np.isfinite(code)),
+        samples=0,
+        min=None,
+        max=None,
+        period=0.0,
+    )
+
+
+def measured(
+    channel: StoredChannel, column: Column, time: Floats, values: NDArray[Any], period: float
+) -> StoredChannel:
+    """A declared channel with what its samples show. `period` is the stream's."""
+    text = channel.dtype == "text"
+    valid = values != "" if text else is_sample(values, channel.invalid)
+    seen = values if (complete := valid.all()) else values[valid]
+    period = period if complete else usual_period(time[valid])
+    if text or not len(seen):
+        return replace(channel, samples=len(seen), period=period)
+    low, high = float(seen.min()), float(seen.max())
+    states = high - low <= _MOST_STATES and not (seen % 1).any()
+    kind = column.kind or infer_kind(column.unit, channel.tag, states)
+    return replace(channel, kind=kind, samples=len(seen), min=low, max=high, period=period)
 
 
 class FootageWriter:

@@ -10,12 +10,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..plugin.adapter import Batch, Column
 from .arrays import Arrays
-from .contents import DERIVED, Clock, Contents, Source, StoredChannel
+from .contents import DERIVED, Clock, Contents, Source, StoredChannel, Stream
 from .native import CHANNELS_PER_CHUNK, is_sample
-from .resample import Floats, Resampler, grid, max_age
+from .resample import Floats, Resampler, grid, max_age, treatment
 
-_MOST_SAMPLES = 2**20  # of one channel in memory at a time, while resampling
+_MOST_SAMPLES = 2**16  # of one channel in memory at a time, while resampling
 
 
 class StoreReader:
@@ -35,11 +36,9 @@ class StoreReader:
     ) -> tuple[Floats, NDArray[Any]]:
         """The channel's valid samples from `start` to `end`, in time order."""
         time, table = self._samples(channel, slice(channel.row, channel.row + 1), start, end)
-        if channel.kind == "text":
-            values, valid = table[0].astype(object), table[0] != ""
-        else:
-            values, valid = table[0].astype(channel.dtype), is_sample(table[0], channel.invalid)
-        return time[valid], values[valid]
+        is_text = channel.kind == "text"
+        valid = table[0] != "" if is_text else is_sample(table[0], channel.invalid)
+        return time[valid], table[0][valid].astype(object if is_text else channel.dtype, copy=False)
 
     def sweep(
         self, channels: Iterable[StoredChannel], start: float, end: float
@@ -55,6 +54,26 @@ class StoreReader:
                 valid = is_sample(values, channel.invalid)
                 kept = slice(None) if valid.all() else valid
                 yield channel, (time[kept], np.asarray(values[kept], float))
+
+    def batch(self, stream: Stream, start: float, end: float) -> Batch:
+        """A stream's samples much as its adapter gave them, but in the order of flight time."""
+        tables = {}
+        for channel in stream.channels:
+            if channel.array not in tables:
+                time, tables[channel.array] = self._samples(channel, slice(None), start, end)
+        columns = [
+            Column(
+                c.name.split("/", 2)[2],
+                tables[c.array][c.row].astype(object if c.dtype == "text" else c.dtype, copy=False),
+                c.unit,
+                c.kind,
+                c.tag or "",
+                c.invalid,
+                c.limits,
+            )
+            for c in stream.channels
+        ]
+        return Batch(stream.name, time, columns)
 
     def frames(self, source: Source, start: float, end: float) -> tuple[Floats, NDArray[np.uint8]]:
         assert source.footage is not None
@@ -101,16 +120,19 @@ class StoreReader:
         start, end = grid(steps, rate)[[0, -1]]
         reach = max(max_age(c.period, rate) for c in group) + 1 / rate
         time, table = self._samples(group[0], slice(first, last + 1), start - reach, end)
-        shared = Resampler(time, steps, rate)
-        pieces = []
-        for channel in group:
-            valid = is_sample(table[channel.row - first], channel.invalid)
-            values = np.asarray(table[channel.row - first], np.float64)
-            if valid.all():
-                pieces.append(shared(values, channel))
-            else:
-                pieces.append(Resampler(time[valid], steps, rate)(values[valid], channel))
-        return np.stack(pieces, axis=1)
+        table = table[[channel.row - first for channel in group]]
+        valid = np.isfinite(table)
+        alike = defaultdict(list)  # channels that are resampled together
+        for at, channel in enumerate(group):
+            if channel.invalid:
+                valid[at] = is_sample(table[at], channel.invalid)
+            alike[treatment(channel), valid[at].tobytes()].append(at)
+        result = np.empty((2, len(group), len(steps)))
+        for rows in alike.values():
+            kept = slice(None) if valid[rows[0]].all() else valid[rows[0]]
+            values = np.asarray(table[rows][:, kept], np.float64)
+            result[:, rows] = Resampler(time[kept], steps, rate)(values, group[rows[0]])
+        return result
 
     def _samples(
         self, channel: StoredChannel, rows: slice, start: float, end: float

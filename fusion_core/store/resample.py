@@ -29,7 +29,7 @@ def latest(time: Floats, at: Floats, age: float) -> tuple[NDArray[np.intp], NDAr
 
 
 class Resampler:
-    """Resamples any channel that has these time stamps."""
+    """Resamples any channels that have these time stamps."""
 
     def __init__(self, time: Floats, steps: range, rate: float) -> None:
         self._time, self._rate = time, rate
@@ -42,12 +42,15 @@ class Resampler:
         self._age = (np.repeat(self._ends, self._counts) - time[self._inside]) * rate
 
     def __call__(self, values: Floats, channel: StoredChannel) -> tuple[Floats, Floats]:
-        """The channel on the grid and, if it had to be thinned, its spread within each step."""
+        """Channels on the grid and, if they had to be thinned, their spread within each step.
+
+        `values` is (channel, time). All have the `treatment` of this one.
+        """
         index, fresh = latest(self._time, self._at, max_age(channel.period, self._rate))
-        gaps = np.full(len(self._at), np.nan)
+        gaps = np.full((len(values), len(self._at)), np.nan)
         if not fresh.any():
             return gaps, gaps
-        held = np.where(fresh, values[index], np.nan)
+        held = np.where(fresh, values[:, index], np.nan)
         if channel.kind == "discrete" or not 0 < channel.period * self._rate < 0.75:
             return held, gaps
         turn = _turn(channel) if channel.kind == "angle" else np.inf
@@ -56,8 +59,8 @@ class Resampler:
         low, high = (self._extreme(which, values) for which in (np.fmin, np.fmax))
         wraps = high - low > turn / 2
         smooth = np.unwrap(values, period=turn) if wraps.any() else values
-        mean, spread = self._low_pass(smooth[self._inside])
-        mean += held - smooth[index]
+        mean, spread = self._low_pass(smooth[:, self._inside])
+        mean += held - smooth[:, index]
         lowest = np.where(low[wraps] < 0, -turn / 2, 0)
         mean[wraps] = (mean[wraps] - lowest) % turn + lowest
         # Rounding must not make a frozen sensor seem to move.
@@ -70,23 +73,30 @@ class Resampler:
         weight = self._sum(self._age)
         window = weight[1:] + (self._counts - weight)[:-1]
         with np.errstate(invalid="ignore", divide="ignore", over="ignore"):
-            mean = (rising[1:] + (total - rising)[:-1]) / np.where(window > 1e-6, window, np.nan)
-            deviation = values - np.repeat(total / self._counts, self._counts)
+            mean = rising[:, 1:] + (total - rising)[:, :-1]
+            mean /= np.where(window > 1e-6, window, np.nan)
+            deviation = values - np.repeat(total / self._counts, self._counts, axis=1)
             spread = np.sqrt(self._sum(deviation**2) / (self._counts - 1))
-        return mean, np.where(self._counts > 1, spread, np.nan)[1:]
+        return mean, np.where(self._counts > 1, spread, np.nan)[:, 1:]
 
     def _extreme(self, which: np.ufunc, values: Floats) -> Floats:
         """The lowest or highest sample under each grid point's window."""
-        by_bin = self._by_bin(which, values[self._inside], np.nan)
-        return np.asarray(which(by_bin[1:], by_bin[:-1]))
+        by_bin = self._by_bin(which, values[:, self._inside], np.nan)
+        return np.asarray(which(by_bin[:, 1:], by_bin[:, :-1]))
 
     def _sum(self, values: NDArray[Any]) -> Floats:
         return self._by_bin(np.add, values, 0.0)
 
     def _by_bin(self, combine: np.ufunc, values: NDArray[Any], empty: float) -> Floats:
-        result, filled = np.full(len(self._counts), empty), self._counts > 0
-        result[filled] = combine.reduceat(values, self._bounds[:-1][filled] - self._bounds[0])
+        result, filled = np.full((*values.shape[:-1], len(self._counts)), empty), self._counts > 0
+        starts = self._bounds[:-1][filled] - self._bounds[0]
+        result[..., filled] = combine.reduceat(values, starts, axis=-1)
         return result
+
+
+def treatment(channel: StoredChannel) -> tuple[object, ...]:
+    """All that resampling goes by."""
+    return channel.period, channel.kind, channel.kind == "angle" and _turn(channel)
 
 
 def _turn(channel: StoredChannel) -> float | None:

@@ -9,7 +9,7 @@ from campaigns import flight as table_flight
 from fusion_core.config import load_config
 from fusion_core.engine.deriving import Derivations
 from fusion_core.engine.survey import Surveyor
-from fusion_core.limits.checking import _held_for
+from fusion_core.limits.bounds import held_for
 from sorties import batch, flight_of
 
 TIME = np.arange(6000) / 100
@@ -185,4 +185,4 @@ def test_the_margin_held_for_a_duration_is_that_of_a_plain_search(samples, secon
         first = max(np.flatnonzero(time <= time[last] - seconds), default=None)
         if first is not None and (np.diff(time[first : last + 1]) <= 3).all():
             expected[last] = room[first : last + 1].max()
-    np.testing.assert_array_equal(_held_for(seconds, time, room, 3), expected)
+    np.testing.assert_array_equal(held_for(seconds, time, room, 3), expected)

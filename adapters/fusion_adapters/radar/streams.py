@@ -41,9 +41,13 @@ _SURELY_MOVING = 30.0  # kt
 
 
 class Streams:
-    """The streams of one source, whose files come one after another."""
+    """The streams of one source, whose files come one after another.
 
-    def __init__(self) -> None:
+    Live, every stream has all the `foreseen` channels, since it may yet report them.
+    """
+
+    def __init__(self, foreseen: Sequence[str] = ()) -> None:
+        self._foreseen = foreseen
         self._channels: dict[str, list[str]] = {}
 
     def batches(self, plots: pl.DataFrame, others: Sequence[fc.Column] = ()) -> Iterator[fc.Batch]:
@@ -52,7 +56,7 @@ class Streams:
 
         plots = _with_true_positions(plots)
         earlier = {name for names in self._channels.values() for name in names}
-        plots = plots.with_columns(**dict.fromkeys(earlier - set(plots.columns)))
+        plots = plots.with_columns(**dict.fromkeys({*earlier, *self._foreseen} - {*plots.columns}))
         names = [name for name in (*UNITS, *TEXT) if name in plots.columns]
         columns = {name: _column(plots[name]) for name in names}
         time = plots["time"].to_numpy()
@@ -60,7 +64,8 @@ class Streams:
         counted = targets.agg("index", pl.col(names).count())
         for index, target in zip(counted["index"], counted.drop("index").to_dicts(), strict=True):
             rows = index.to_numpy()
-            stream = self._fitting(target["stream"], [name for name in names if target[name]])
+            reported = [name for name in names if target[name] or name in self._foreseen]
+            stream = self._fitting(target["stream"], reported)
             own = [*(columns[name] for name in self._channels[stream]), *others]
             if stream.startswith(UNTRACKED):  # plots of several aircraft make no path
                 own = [replace(column, tag="") for column in own]

@@ -63,18 +63,34 @@ class RadarTable(PlotTable):
         return len(columns) <= _MOST_COLUMNS and is_polar(columns)
 
     def read(self, path: Path) -> Iterator[fc.Reading]:
+        _headers(table := self.open_table(path))
+        time, values = yield from self._rows(table, self, track_column(table.units))
+        yield from self._plots(table, time, values, self._streams)
+
+    def follow(self, path: Path, pause: fc.Pause) -> Iterator[fc.Reading]:
+        import polars as pl
+
+        from ..tabular.timed import Rows, TimedTable
+
+        table = fc.GrowingTable(path, pause, self.decimal)
+        streams = Streams(
+            foreseen=[name for name, it in _headers(table).items() if it.unit or name in TEXT]
+        )
+        for item in TimedTable(table, self, track_column(table.units)).read():
+            if isinstance(item, Rows):
+                yield from self._plots(table, pl.Series("time", item.time), item.values, streams)
+            else:
+                yield item
+
+    @staticmethod
+    def _plots(
+        table: fc.Table, time: pl.Series, values: pl.DataFrame, streams: Streams
+    ) -> Iterator[fc.Reading]:
         import polars as pl
 
         from ..tabular.timed import to_column
 
-        table = self.open_table(path)
-        if not (headers := channel_headers(table.units)):
-            raise fc.InputError(
-                path,
-                "a radar table needs columns named range and azimuth, or latitude and longitude.",
-            )
-        track = track_column(table.units)
-        time, values = yield from self._rows(table, self, track)
+        path, headers, track = table.path, _headers(table), track_column(table.units)
         others = {it.name: it for it in values if it.name != track}
         unusable, channels = set(), {}
         for channel, header in headers.items():
@@ -95,7 +111,14 @@ class RadarTable(PlotTable):
         plots = plots.with_columns(stream=_stream_names(path, values, track, headers))
         kept = [to_column(it, table.units[name]) for name, it in others.items()]
         kept = [replace(it, tag="") if it.name in unusable else it for it in kept]
-        yield from self._streams.batches(plots, kept)
+        yield from streams.batches(plots, kept)
+
+
+def _headers(table: fc.Table) -> dict[str, Header]:
+    if not (headers := channel_headers(table.units)):
+        cause = "a radar table needs columns named range and azimuth, or latitude and longitude."
+        raise fc.InputError(table.path, cause)
+    return headers
 
 
 def as_text(values: pl.Series) -> pl.Series:

@@ -40,6 +40,17 @@ class RecorderTable(TableOptions, fc.Adapter):
                     item = fc.Notice(f"sheet {table.sheet!r}: {item.text}")
                 yield item
 
+    def follow(self, path: Path, pause: fc.Pause) -> Iterator[fc.Reading]:
+        from .long_form import long_form
+
+        table = fc.GrowingTable(path, pause, self.decimal)
+        if long_form(table, self.parameter, self.value):
+            cause = (
+                "a table with one row a sample cannot be followed. If it is whole, add --replay 1."
+            )
+            raise fc.InputError(path, cause)
+        yield from self._readings(table)
+
     def _readings(self, table: fc.Table) -> Iterator[fc.Reading]:
         from .long_form import LongTable, doubt_of_long_form, long_form
         from .timed import Rows, TimedTable, to_column

@@ -1,6 +1,6 @@
 """A table's rows with their time, ready to become batches."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, pairwise
 
@@ -13,6 +13,8 @@ from .calendars import Clock
 from .clock import find_clock
 from .jumps import CONTEXT, Seconds, Unwrapper, find_resets
 from .options import TableOptions
+
+_PROOF = 4  # rows
 
 
 @dataclass
@@ -89,7 +91,10 @@ class TimedTable:
 
     def _past_resets(self, batches: Iterator[Rows]) -> Iterator[Rows]:
         before, carried, resets = np.empty(0), 0.0, []
-        for rows, following in pairwise(chain(batches, [None])):
+        pairs: Iterable[tuple[Rows | None, Rows | None]] = pairwise(chain(batches, [None]))
+        if isinstance(self._table, fc.GrowingTable):  # the next rows cannot be waited for
+            pairs = ((rows, None) for rows in _past_jumps(batches))
+        for rows, following in pairs:
             assert rows is not None
             after = following.time[:CONTEXT] if following else np.empty(0)
             around = np.concatenate([before, rows.time, after])
@@ -111,6 +116,20 @@ class TimedTable:
             return False
         streams = values[self._group]
         return 1 < streams.n_unique() == len(streams.rle())
+
+
+def _past_jumps(batches: Iterator[Rows]) -> Iterator[Rows]:
+    """Rows are held back after the clock falls, until a few more show whether it was reset."""
+    held, last = None, np.empty(0)
+    for new in batches:
+        rows = new
+        if held:
+            rows = Rows(np.r_[held.time, new.time], pl.concat([held.values, new.values]), 1.0)
+        held = rows if (np.diff(np.r_[last, rows.time][-_PROOF - 1 :]) < -1).any() else None
+        if not held:
+            last = rows.time[-1:]
+            yield rows
+    yield from filter(None, [held])
 
 
 def to_column(values: pl.Series, unit: str) -> fc.Column:

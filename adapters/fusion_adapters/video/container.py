@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING, BinaryIO, cast
 
 import numpy as np
 
@@ -60,6 +60,13 @@ class Video(fc.Adapter):
         elif self._wants_subtitles[path.stem.lower()]:
             yield from self._recording.join(path, dji.read_subtitles(path))
 
+    def follow(self, path: Path, pause: fc.Pause) -> Iterator[fc.Reading]:
+        from .growing import GrowingFile, check_streamable
+
+        check_streamable(path, demuxer := demuxer_of(path))
+        with GrowingFile(path, pause) as file:
+            yield from read_video(cast(BinaryIO, file), demuxer, path, self.rate)
+
     def _chapter(self, path: Path, elapsed: float) -> Iterator[fc.Reading]:
         has_subtitles = False
         try:
@@ -79,7 +86,7 @@ class Video(fc.Adapter):
 def read_video(
     file: BinaryIO, demuxer: str, where: Path, rate: float = RATE, elapsed: float = 0.0
 ) -> Iterator[fc.Reading]:
-    """One video from a seekable file: its frames, then its telemetry, notices and facts.
+    """One video, growing unless it can seek: its frames, then its telemetry, notices and facts.
 
     `demuxer` is FFmpeg's name for the container, and errors name `where`. Ticks are counted from
     `elapsed` seconds before the first frame.
@@ -91,7 +98,8 @@ def read_video(
         raise fc.InputError(where, f"rate must be above 0 frames a second, not {rate}.")
     with open_container(file, demuxer, where) as container:
         stream, telemetry = camera_stream(container, where), Telemetry()
-        decoder = Decoder(container, stream, telemetry, rate, elapsed)
+        is_growing = not file.seekable()
+        decoder = Decoder(container, stream, telemetry, rate, elapsed, is_growing)
         frames = iter(decoder)
         try:
             began, first = next(frames)
@@ -99,12 +107,12 @@ def read_video(
             raise fc.InputError(where, "none of its video frames can be decoded.") from None
         shrink = Shrinker(first, stream.sample_aspect_ratio)
         pictures = ((time, shrink(frame)) for time, frame in chain([(began, first)], frames))
-        while batch := list(islice(pictures, _FRAMES_PER_BATCH)):
+        while batch := list(islice(pictures, 1 if is_growing else _FRAMES_PER_BATCH)):
             times, images = zip(*batch, strict=True)
             yield fc.Frames(np.array(times), np.array(images), progress=decoder.progress)
 
         yield from telemetry.readings(decoder.resets)
-        yield from map(fc.Notice, _losses(decoder, cut=is_cut(file, demuxer)))
+        yield from map(fc.Notice, _losses(decoder, cut=not is_growing and is_cut(file, demuxer)))
         count, span = decoder.frame_count, decoder.ended - began
         metadata = {
             "codec": stream.codec_context.codec.canonical_name,

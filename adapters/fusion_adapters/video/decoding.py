@@ -26,6 +26,7 @@ class Decoder:
         telemetry: Telemetry,
         rate: float,
         elapsed: float,
+        is_growing: bool = False,
     ) -> None:
         self._container, self._stream, self._telemetry = container, stream, telemetry
         self._rate, self._elapsed = rate, elapsed
@@ -33,7 +34,8 @@ class Decoder:
         self._frame_step = 1 / float(stream.average_rate or stream.guessed_rate or 25)
         # AVI stores no presentation stamps: its frames are shown in turn.
         self._has_stamps = container.format.name != "avi"
-        self._may_skip = self._has_stamps
+        self._is_growing = is_growing  # so no frame may wait for a later one
+        self._may_skip = self._has_stamps and not is_growing
         self._earliest_in_tick: dict[int, float] = {}
         self._skipped: set[float] = set()
         self._decoded = 0
@@ -70,7 +72,7 @@ class Decoder:
 
     def _frames(self) -> Iterator[av.VideoFrame]:
         context = self._stream.codec_context
-        self._stream.thread_type = "AUTO"
+        self._stream.thread_type = "SLICE" if self._is_growing else "AUTO"
         for packet in self._packets():
             spare = self._is_spare(packet)
             if spare and context.codec.intra_only:
@@ -81,7 +83,7 @@ class Decoder:
         yield from self._decode(None)
 
     def _packets(self) -> Iterator["av.Packet[av.VideoStream]"]:
-        size = self._container.size or 1
+        size = 1 if self._is_growing else self._container.size or 1
         streams = self._container.streams
         now = (self._stream.start_time or 0) * self._time_base
         try:
@@ -137,7 +139,13 @@ class Decoder:
         shift = 0.0
         held = next(frames, None)
         while held:
-            (time, frame), held = held, next(frames, None)
+            time, frame = held
+            if self._is_growing and 0 < time - last <= _RESET:
+                last = time
+                yield time + shift, frame
+                held = next(frames, None)
+                continue
+            held = next(frames, None)
             following = held[0] if held else math.inf
             if time < following < last - _RESET:
                 self.resets.append(last + self._frame_step - time)

@@ -14,19 +14,23 @@ from .names import plausible
 
 
 def open_container(file: BinaryIO, demuxer: str, where: Path) -> InputContainer:
-    file.seek(0)
+    options = {"protocol_whitelist": "none"}
+    if file.seekable():
+        file.seek(0)
+    else:  # it is growing, and the first seconds are not to be spent in studying it
+        options["analyzeduration"] = "200000"
     try:
         # Naming the demuxer and no protocol stops FFmpeg from following links.
         return av.open(
             file,
             "r",
             format=demuxer,
-            container_options={"protocol_whitelist": "none"},
+            container_options=options,
             metadata_errors="replace",
         )
     except (av.FFmpegError, OSError) as error:  # a damaged index can ask for an impossible seek
         cause = f"the video cannot be opened ({error.strerror})."
-        if demuxer == "mov":
+        if demuxer == "mov" and file.seekable():
             cause += " A recording that was cut off lacks its index and needs repair first."
         raise fc.InputError(where, cause) from error
 

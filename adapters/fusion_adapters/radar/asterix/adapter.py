@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 import fusion_core as fc
 
+from ..streams import Streams
 from .blocks import Blocks, blocks_in, starts_with_blocks
 from .capture import Capture, is_capture
 from .layouts import CAT021_EDITIONS
@@ -46,33 +47,38 @@ class Asterix(fc.Adapter):
         """Its files come in order, and tracks and days run on from one into the next."""
         from .source import Source
 
-        return Source()
+        return Source(Streams())
 
     def read(self, path: Path) -> Iterator[fc.Reading]:
         from .recording import Recording
 
-        if self.cat021_edition not in CAT021_EDITIONS:
-            known = ", ".join(sorted(CAT021_EDITIONS))
-            cause = f"cat021_edition = {self.cat021_edition!r} is not one of {known}."
-            raise fc.InputError(path, cause)
+        edition = known_edition(path, self.cat021_edition)
         if not path.stat().st_size:
             raise fc.InputError(path, "the file is empty.")
         with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-            recording = Recording(data, CAT021_EDITIONS[self.cat021_edition])
+            recording = Recording(data, edition)
             yield from (fc.Reading(progress=share) for share in recording.read())
-        yield from self._check_edition(path, recording.blocks)
+        yield from check_edition(path, self.cat021_edition, recording.blocks)
         yield from self._source.readings(path, recording)
 
-    def _check_edition(self, path: Path, blocks: Blocks) -> Iterator[fc.Notice]:
-        for edition, count in blocks.other_editions.most_common(1):
-            mismatch = (
-                f"{count:,} CAT021 block(s) do not fit edition {self.cat021_edition}, "
-                f"but have the layout of edition {edition}."
-            )
-            way_out = f'cat021_edition = "{edition}"  under the source in flight.toml.'
-            if count > max(blocks.decoded[21], min(blocks.decoded.total(), _STRAY_BLOCKS)):
-                raise fc.InputError(path, f"{mismatch}\nAdd  {way_out}")
-            yield fc.Notice(f"{mismatch} They were skipped; to read them, add  {way_out}")
+
+def known_edition(path: Path, chosen: str) -> str:
+    if chosen not in CAT021_EDITIONS:
+        known = ", ".join(sorted(CAT021_EDITIONS))
+        raise fc.InputError(path, f"cat021_edition = {chosen!r} is not one of {known}.")
+    return CAT021_EDITIONS[chosen]
+
+
+def check_edition(path: Path, chosen: str, blocks: Blocks) -> Iterator[fc.Notice]:
+    for edition, count in blocks.other_editions.most_common(1):
+        mismatch = (
+            f"{count:,} CAT021 block(s) do not fit edition {chosen}, "
+            f"but have the layout of edition {edition}."
+        )
+        way_out = f'cat021_edition = "{edition}"  under the source in flight.toml.'
+        if count > max(blocks.decoded[21], min(blocks.decoded.total(), _STRAY_BLOCKS)):
+            raise fc.InputError(path, f"{mismatch}\nAdd  {way_out}")
+        yield fc.Notice(f"{mismatch} They were skipped; to read them, add  {way_out}")
 
 
 def _carries_blocks(capture: bytes) -> bool:

@@ -18,7 +18,7 @@ _RECORDS_AT_ONCE = 20_000
 
 
 class Recording:
-    def __init__(self, data: mmap, cat021_edition: str) -> None:
+    def __init__(self, data: bytes | mmap, cat021_edition: str) -> None:
         self._data, self._edition = data, cat021_edition
         self._capture = Capture(data) if is_capture(data[:12]) else None
         self._foreign_packets = 0

@@ -17,8 +17,8 @@ _SERVICE = 34
 
 
 class Source:
-    def __init__(self) -> None:
-        self._clock, self._targets, self._streams = Clock(), Targets(), Streams()
+    def __init__(self, streams: Streams) -> None:
+        self._clock, self._targets, self._streams = Clock(), Targets(), streams
 
     def readings(self, path: Path, recording: Recording) -> Iterator[fc.Reading]:
         if recording.records.keys() <= {_SERVICE}:

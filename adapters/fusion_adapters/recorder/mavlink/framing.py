@@ -16,8 +16,9 @@ from .timing import is_stray
 _STAMP = np.dtype(">u8")  # microseconds
 _V1, _V2 = 0xFE, 0xFD
 _SIGNED, _SIGNATURE_SIZE, _CRC_SIZE = 1, 13, 2
-_LONGEST = 8 + 10 + 255 + _CRC_SIZE + _SIGNATURE_SIZE
+LONGEST = 8 + 10 + 255 + _CRC_SIZE + _SIGNATURE_SIZE
 _START = re.compile(rb"\0[\0-\x0e].{6}[\xfd\xfe]", re.DOTALL)
+_MAGIC = re.compile(rb"[\xfd\xfe]")
 _CONVINCING_RUN = 8
 _LONGEST_PAUSE = 3600e6  # microseconds between neighbours in the run
 
@@ -48,7 +49,7 @@ class Packets:
 
 def starts_like_a_log(head: bytes) -> bool:
     """Whether stamped packets follow one another from near the start."""
-    return any(_is_run(head, match.start()) for match in _START.finditer(head, 0, 2 * _LONGEST))
+    return any(_is_run(head, match.start()) for match in _START.finditer(head, 0, 2 * LONGEST))
 
 
 def _is_run(head: bytes, at: int) -> bool:
@@ -61,9 +62,33 @@ def _is_run(head: bytes, at: int) -> bool:
             return False
         if not stamp or abs(int.from_bytes(head[at : at + 8]) - stamp) > _LONGEST_PAUSE:
             return False
-        magic, size, flags = head[at + 8 : at + 11]
-        at += 8 + size + _CRC_SIZE + (10 + _SIGNATURE_SIZE * (flags & 1) if magic == _V2 else 6)
+        at += 8 + _length(*head[at + 8 : at + 11])
     return True
+
+
+def _length(magic: int, size: int, flags: int) -> int:
+    return size + _CRC_SIZE + (10 + _SIGNATURE_SIZE * (flags & 1) if magic == _V2 else 6)
+
+
+def split_packets(content: bytes, known: dict[int, Definition]) -> tuple[list[bytes], bytes]:
+    """The packets among bytes that have no stamps, and the start of one that is not whole yet."""
+    packets, at = [], 0
+    while found := _MAGIC.search(content, at):
+        at = found.start()
+        end = at + _length(*content[at : at + 3].ljust(3, b"\0"))
+        if end > len(content):
+            return packets, content[at:]
+        packet, is_v2 = content[at:end], content[at] == _V2
+        number = int.from_bytes(packet[7:10], "little") if is_v2 else packet[5]
+        if number in known:
+            mirrored, stop = packet.translate(MIRRORED), packet[1] + (10 if is_v2 else 6)
+            stated = int.from_bytes(mirrored[stop : stop + _CRC_SIZE])
+            is_packet = crc_hqx(mirrored[1:stop] + known[number].crc_extra, 0xFFFF) == stated
+        else:  # only its place vouches for it
+            is_packet = at == sum(map(len, packets)) and content[end : end + 1] in b"\xfd\xfe"
+        packets += [packet] * is_packet
+        at = end if is_packet else at + 1
+    return packets, b""
 
 
 def frame(content: bytes, known: dict[int, Definition]) -> tuple[Packets, NDArray[np.bool_]]:
@@ -82,7 +107,7 @@ def frame(content: bytes, known: dict[int, Definition]) -> tuple[Packets, NDArra
 
 
 def _candidates(content: bytes) -> Packets:
-    raw = np.frombuffer(content + bytes(_LONGEST), np.uint8)
+    raw = np.frombuffer(content + bytes(LONGEST), np.uint8)
     starts = np.flatnonzero((raw[8:] == _V1) | (raw[8:] == _V2))
     starts = starts[(raw[starts] == 0) & (raw[starts + 1] < 0x0F)]  # before the year 2100
     magic, size, *head = (raw[starts + at].astype(np.int64) for at in range(8, 18))

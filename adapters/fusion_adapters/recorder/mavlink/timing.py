@@ -14,6 +14,7 @@ _WINDOW = 30.0  # seconds in which some packet is taken to have come without del
 _LONGEST_DELAY = 10.0  # seconds
 _LONGEST_SILENCE = 86_400.0  # seconds
 _MOST_DRIFT = 0.01  # with more, the sender's clock is a simulator's
+_FORGETTING = 0.001  # seconds a second, by which the least delay may grow
 _LEAST_RESET = 2.0  # seconds; packets that are merely out of order fall back by less
 
 
@@ -36,11 +37,51 @@ def clock_settings(received: Seconds) -> Seconds:
     return np.where((steps < -_LONGEST_DELAY) | (steps > _LONGEST_SILENCE), steps, 0)
 
 
-def sender_clock(records: NDArray[Any]) -> Seconds | None:
+def sender_ticks(records: NDArray[Any]) -> tuple[NDArray[Any], float] | None:
+    """The sender's stamps, and how many of them make a second."""
     for field, per_second in _TICKS_A_SECOND.items():
         if field in (records.dtype.names or ()):
-            return counted_seconds(records[field], per_second)
+            return records[field], per_second
     return None
+
+
+def sender_clock(records: NDArray[Any]) -> Seconds | None:
+    return counted_seconds(*ticks) if (ticks := sender_ticks(records)) else None
+
+
+class GroundClock:
+    """The ground station's, kept on its first setting: live, earlier packets cannot be moved."""
+
+    def __init__(self) -> None:
+        self._last, self._moved = np.empty(0), 0.0
+
+    def running(self, received: Seconds) -> Seconds:
+        if not len(received):
+            return received
+        before = self._last if len(self._last) else received[:1]
+        moved = self._moved + clock_settings(np.r_[before, received])[:-1].cumsum()
+        self._last, self._moved = received[-1:], moved[-1]
+        return received - moved
+
+
+class Restorer:
+    """`sample_times` for one kind of message as it comes: by the least delay of late."""
+
+    def __init__(self) -> None:
+        self._sent, self._received, self._least = -np.inf, 0.0, np.inf
+
+    def restored(self, received: Seconds, ticks: tuple[NDArray[Any], float] | None) -> Seconds:
+        if ticks is None:
+            return received
+        times = []
+        for at, sent in zip(received.tolist(), (ticks[0] / ticks[1]).tolist(), strict=True):
+            least = self._least + _FORGETTING * abs(at - self._received)
+            # Its clock may stand still, start again, or be a slow simulator's.
+            runs_on = sent > self._sent and at - sent - least < _LONGEST_DELAY / 2
+            self._least = min(at - sent, least) if runs_on else at - sent
+            self._sent, self._received = sent, at
+            times.append(sent + self._least)
+        return np.array(times)
 
 
 def sample_times(received: Seconds, sent: Seconds | None) -> Seconds:

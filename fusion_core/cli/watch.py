@@ -1,0 +1,82 @@
+"""The command that follows a flight while it happens."""
+
+import json
+import os
+import signal
+from pathlib import Path
+from threading import Event
+from typing import Annotated, Any
+
+import typer
+
+import fusion_core as fc
+
+from .terminal import say, warn
+from .verdicts import ConfigOption
+
+# A step's arrays are small, and threads that spin between steps would take whole cores.
+_THREADS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "POLARS_MAX_THREADS")
+_THREADS += ("OPENCV_FOR_THREADS_NUM",)
+
+
+def watch(
+    context: typer.Context,
+    flight: Annotated[
+        str,
+        typer.Argument(
+            help="A growing file, a folder of them, a flight.toml, or an address such as "
+            "mavlink://:14550."
+        ),
+    ],
+    model: Annotated[Path, typer.Option("-m", "--model", help="A model from `fit`.")],
+    output: Annotated[Path, typer.Option("-o", "--output", help="The folder for the results.")],
+    config: ConfigOption = None,
+    replay: Annotated[
+        float | None,
+        typer.Option(metavar="SPEED", help="Play a recorded flight: 1 as flown, inf at once."),
+    ] = None,
+    tolerance: Annotated[
+        float, typer.Option(help="Seconds by which a feed's samples may be out of order.")
+    ] = 0.05,
+    patience: Annotated[
+        float, typer.Option(help="Seconds by which one feed may be behind another.")
+    ] = 1.0,
+    until_silent: Annotated[
+        float | None, typer.Option(help="End when nothing has come for so many seconds.")
+    ] = None,
+) -> None:
+    """Follow a flight as it happens, and print its events as JSON lines. Ctrl-C ends it."""
+    for variable in _THREADS:
+        os.environ.setdefault(variable, "1")
+    stop = Event()
+
+    def end(number: int, _: object) -> None:
+        stop.set()
+        signal.signal(number, signal.default_int_handler)  # a second one does not wait
+
+    def tell(message: dict[str, Any]) -> None:
+        try:
+            print(json.dumps(message), flush=True)
+        except BrokenPipeError:  # whoever was reading has gone, but the flight must be kept
+            os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        if message["type"] == "watching":
+            for number in (signal.SIGINT, signal.SIGTERM):
+                signal.signal(number, end)
+            say(f"Watching {message['flight']}. To see it: flightfuse review {output}", err=True)
+
+    result = fc.watch(
+        flight,
+        model,
+        output,
+        config,
+        replay=replay,
+        tell=tell,
+        stop=stop,
+        tolerance=tolerance,
+        patience=patience,
+        until_silent=until_silent,
+        registry=context.obj,
+    )
+    warn(f"{result.name}: {warning}" for warning in result.flight.contents.warnings)
+    say(result.summary(), err=True)
+    say(f"  Report: {output / result.name / 'report.html'}", err=True)

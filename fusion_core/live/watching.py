@@ -1,0 +1,144 @@
+"""Watching a flight from its first sample to its verdict."""
+
+from __future__ import annotations
+
+import gc
+import math
+import shutil
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from copy import copy
+from itertools import chain, count
+from os import fspath
+from pathlib import Path
+from threading import Event
+
+from ..config import ConfigSource, load_config
+from ..engine.comparing import ByModel
+from ..engine.model import Model, load_model
+from ..engine.result import Result
+from ..engine.running import run
+from ..errors import InputError
+from ..flight.flight import Flight, open_flight
+from ..locations import Location, is_remote, located
+from ..plugin.registry import Plugins, Registry
+from ..report.folder import check_output
+from ..review.corrections import Corrections
+from .alarms import Message
+from .attendance import Attendance
+from .lookout import Lookout
+from .reception import Allowances, Reception
+from .recording import Recording
+from .replay import LONGEST_STRIDE, Replay
+from .sentry import Sentry
+from .snapshot import write_snapshot
+
+TOLERANCE, PATIENCE = 0.05, 1.0  # seconds
+_SNAPSHOTS = 0.5  # seconds apart
+_LONGEST_WAIT = 0.2
+
+
+def watch(
+    flight: Location | Flight,
+    model: Model | Location,
+    out: Location,
+    config: ConfigSource = None,
+    *,
+    replay: float | None = None,
+    tell: Callable[[Message], None] = lambda _: None,
+    stop: Event | None = None,
+    tolerance: float = TOLERANCE,
+    patience: float = PATIENCE,
+    until_silent: float | None = None,
+    plugins: Plugins = (),
+    registry: Registry | None = None,
+) -> Result:
+    """Judge a flight as it happens, or a recorded one at `replay` times its speed.
+
+    `tell` is given each message that the command prints. The watch lasts until its sources end,
+    `stop` is set, or Ctrl-C. Its result is then saved in `out`, and returned.
+    """
+    for name, value in (("replay", replay), ("until_silent", until_silent)):
+        if value is not None and not value > 0:
+            raise InputError(name, f"must be above 0, not {value}.")
+    for name, value in (("tolerance", tolerance), ("patience", patience)):
+        if not 0 <= value < math.inf:
+            raise InputError(name, f"must be 0 seconds or more, not {value}.")
+    registry, out, settings = Registry.of(registry, plugins), located(out), load_config(config)
+    if is_remote(out):
+        raise InputError(out, "is not on this machine, and a watch stores each sample as it comes.")
+    check_output(out)
+    model = load_model(model, registry=registry)
+    schema, basis = model.chain.schema, ByModel.of(model, settings, registry, Corrections(None))
+    given: Flight | Lookout
+    if replay or isinstance(flight, Flight):
+        given = open_flight(flight, registry=registry).with_derived(None)
+    else:
+        given = Lookout(fspath(flight), registry, {channel.stream for channel in schema.channels})
+    folder, attendance = _new_folder(out, given.name), Attendance(tell)
+    recording = Recording(folder)
+    try:
+        write_snapshot(folder, None, attendance)
+        arrivals: Replay | Reception
+        if isinstance(given, Flight):
+            arrivals = Replay(given, replay or 1.0, schema, recording, attendance)
+        else:
+            allowances = Allowances(tolerance, patience, until_silent)
+            arrivals = Reception(given, schema, recording, attendance, allowances)
+        sentry = Sentry(basis, arrivals.holdings, tell)
+        tell({"type": "watching", "flight": folder.name, "folder": str(folder)})
+        _follow(
+            arrivals, sentry, stop or Event(), lambda: write_snapshot(folder, sentry, attendance)
+        )
+    finally:
+        recording.close()
+        if not recording.has_samples:
+            shutil.rmtree(folder)
+    received: Flight | Path = recording.journal.parent
+    if isinstance(given, Flight) and arrivals.is_over:
+        (received := copy(given)).name = folder.name
+    result = run(received, model, settings, registry=registry)
+    report = result.save(out)
+    sentry.alarms.add_afterwards(result.events)
+    outcome = {"verdict": result.verdict, "score": result.score, "reason": result.reason}
+    tell({"type": "verdict", "flight": result.name, **outcome, "report": str(report)})
+    return result
+
+
+def _follow(
+    arrivals: Replay | Reception, sentry: Sentry, stop: Event, show: Callable[[], None]
+) -> None:
+    judged, shown, is_whole = -math.inf, -math.inf, False
+    try:
+        with suppress(KeyboardInterrupt):
+            while not stop.is_set():
+                is_over, horizon = arrivals.is_over, arrivals.advance(_LONGEST_WAIT)
+                until = min(horizon, max(judged, 0.0) + LONGEST_STRIDE)
+                if until >= 0 and until > judged:
+                    sentry.judge(until)
+                    if judged < 0:  # so that no collection has to go through what was imported
+                        gc.freeze()
+                    judged = until
+                elif is_over:
+                    break
+                if time.monotonic() > shown + _SNAPSHOTS:
+                    shown = time.monotonic()
+                    show()
+            is_whole = True  # else a step was interrupted, and the verdict must say the rest
+    finally:
+        gc.unfreeze()
+        end = arrivals.close()
+    if is_whole and end > judged and 0 <= end <= max(judged, 0.0) + LONGEST_STRIDE:
+        sentry.judge(end)
+    sentry.alarms.close()
+
+
+def _new_folder(out: Path, name: str) -> Path:
+    """An earlier watch may hold the only copy of its data, so nothing is ever replaced."""
+    out.mkdir(parents=True, exist_ok=True)
+    for spelling in chain([name], (f"{name}-{number}" for number in count(2))):
+        with suppress(FileExistsError):
+            (out / spelling).mkdir()
+            break
+    return out / spelling
