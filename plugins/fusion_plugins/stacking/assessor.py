@@ -1,0 +1,121 @@
+"""The chance that a fault begins soon after a flight's last moment."""
+
+import logging
+from collections.abc import Iterable, Sequence
+from typing import Any, Literal
+
+import numpy as np
+from pydantic import NonNegativeInt, PositiveFloat
+
+import fusion_core as fc
+
+from .calibration import outcomes, reliability, reweighed
+from .symptoms import Examples, symptoms
+
+log = logging.getLogger(__name__)
+
+_FEWEST_RECORDINGS = 5
+_STALEST = 0.25  # of the horizon: how long before its end a flight's channels may stop
+_LOOK_BACK = 5  # ticks in which each usual channel must have had a value
+_COURSE = 60  # points
+
+
+class FaultPrediction(fc.Assessor):
+    """Learns what came before the labelled faults, and gives the chance of one within `horizon`.
+
+    The horizon is in seconds of flight time, and runs on through a recording's later flights.
+    """
+
+    name = "fault_prediction"
+    history_steps = 1
+
+    def __init__(
+        self,
+        horizon: PositiveFloat | None = None,
+        method: Literal["default", "paper"] = "default",
+        final: Literal["logistic", "xgboost"] | None = None,
+        seed: NonNegativeInt = 0,
+    ) -> None:
+        self.horizon, self.method, self.final, self.seed = horizon or 0.0, method, final, seed
+        self.needs = fc.Needs(signals=True, derivers=("residuals",) if horizon else ())
+
+    def fit(self, baseline: fc.Baseline) -> None:
+        if not self.horizon:
+            raise fc.NothingToLearn("no horizon is set")
+        faulted = {block.recording for block in baseline.faults}
+        self.why_not_ = self._learn(baseline, faulted) if faulted else "no fault is labelled"
+        if faulted and self.why_not_:
+            log.warning("%s: no chance will be given, because %s.", self.name, self.why_not_)
+
+    def assess(self, blocks: Iterable[fc.Block], events: Sequence[fc.Event]) -> fc.Assessment:
+        if self.why_not_:
+            return self._found(None, self.why_not_)
+        flight = next(symptoms(blocks, self.horizon))
+        lacking = (fc.sustained(flight.recorded, _LOOK_BACK) < 1e-9) & self.usual_
+        judged = ~lacking.any(axis=1)
+        if not judged[flight.time >= flight.time[-1] - _STALEST * self.horizon].any():
+            names = np.array(flight.block.names)[lacking[-1]].tolist()
+            listed = ", ".join(names[:3]) + (f" and {len(names) - 3} more" if names[3:] else "")
+            return self._found(None, f"the end of this flight lacks {listed}")
+        ticks = np.flatnonzero(judged)
+        ticks = ticks[:: -max(1, len(ticks) // _COURSE)][::-1]
+        chances = self._chances(flight.rows[ticks])
+        measured = self.calibration_
+        remark = f"{measured['base_rate']:.0%} is usual; learned from {measured['recordings']} "
+        remark += "recordings with a fault"
+        if measured["brier"] >= measured["brier_of_base_rate"]:
+            chances[:] = measured["base_rate"]
+            remark = "it is only the usual rate, because the labelled faults gave no warning"
+        elif any(event.level == "anomalous" for event in events):
+            remark += "; the chance is of a new fault, and says nothing of this flight's events"
+        course = {"time": flight.time[ticks].round(3).tolist(), "chance": chances.round(4).tolist()}
+        return self._found(float(chances[-1]), remark, calibration=measured, course=course)
+
+    def _learn(self, baseline: fc.Baseline, faulted: set[str]) -> str:
+        """Returns why it could not, if so."""
+        examples = Examples.of(symptoms(baseline.unabridged, self.horizon))
+        recordings, self.usual_ = examples.recordings, examples.usual
+        if faulted.isdisjoint(recordings):  # the engine has cut a lone recording into slices
+            return f"it takes {_FEWEST_RECORDINGS} recordings with healthy flying before a fault"
+        came, known, rate = outcomes(examples.to_fault, examples.to_end, self.horizon)
+        for rows, what in ((came, "a fault"), (known & ~came, "no fault")):
+            if (count := len(set(recordings[rows]))) < _FEWEST_RECORDINGS:
+                return (
+                    f"it takes {_FEWEST_RECORDINGS} recordings in which healthy flying is followed "
+                    f"by {what} within {self.horizon:g} s, and there are {count}"
+                )
+        from .estimator import StackedFaultPredictor
+
+        stack = StackedFaultPredictor(
+            self.method, operating_points=False, final=self.final, random_state=self.seed
+        )
+        recordings, came = recordings[known], came[known]
+        self.stack_ = vars(stack.fit(examples.rows[known], came, recordings))
+        self.learned_at_ = float(came.mean())
+        self.calibration_: dict[str, Any] = {"base_rate": rate}
+        self.calibration_["recordings"] = len(set(recordings[came]))
+        held_out = self._tempered(self.stack_.pop("held_out_")[:, 1])
+        self.calibration_ |= reliability(held_out, came, rate)
+        return ""
+
+    def _chances(self, rows: fc.Floats) -> fc.Floats:
+        from .estimator import revived
+
+        return self._tempered(revived(self.stack_).predict_proba(rows)[:, 1])
+
+    def _tempered(self, chances: fc.Floats) -> fc.Floats:
+        """A few faults cannot vouch for certainty: the next may be unlike them all."""
+        rate, faults = self.calibration_["base_rate"], self.calibration_["recordings"]
+        return np.asarray(
+            (faults * reweighed(chances, self.learned_at_, rate) + rate) / (faults + 1)
+        )
+
+    def _found(self, chance: float | None, remark: str, **more: Any) -> fc.Assessment:
+        name = f"Chance of a fault within {self.horizon:g} s"
+        if chance is None:
+            more, remark = {"why_not": remark}, f"{name}: none is given, because {remark}."
+        else:
+            remark = f"{name} more of flying: {chance:.0%} ({remark})."
+        figure = {"name": name, "value": chance, "unit": "0 to 1", "remark": remark}
+        findings = {"chance": chance, "horizon": self.horizon, **more, "figures": [figure]}
+        return fc.Assessment(findings=findings)

@@ -1,0 +1,120 @@
+import io
+
+import numpy as np
+import polars as pl
+import pytest
+import typer
+from typer.testing import CliRunner
+
+import fusion_core as fc
+from fusion_plugins.stacking.command import predict, train
+
+app = typer.Typer()
+app.command()(train)
+app.command()(predict)
+
+
+def command(*words):
+    return CliRunner().invoke(app, [*map(str, words)], catch_exceptions=False).stdout
+
+
+def predictions(path, model, *more):
+    return pl.read_csv(io.StringIO(command("predict", path, "-m", model, *more)))
+
+
+def saved(folder, frame, name="records.csv", **options):
+    frame.write_csv(folder / name, **options)
+    return folder / name
+
+
+def pumps(seed, count=12):
+    """Each runs hot before its last day, and is read once a day."""
+    random = np.random.default_rng(seed)
+    lives = random.integers(30, 50, count)
+    left = np.concatenate([np.arange(life)[::-1] for life in lives])
+    day = np.repeat(lives, lives) - left
+    return pl.DataFrame(
+        {
+            "Pump": np.repeat([f"{n:03}" for n in range(count)], lives),
+            "Date": (np.datetime64("2024-01-01") + day).astype(str),
+            "Heat (degC)": (60 + 30 * np.exp(-left / 8) + random.normal(0, 1, len(left))).round(2),
+            "Oil": random.choice(["thin", "thick"], len(left)),
+            "State": np.where(left == 0, "seized", "ok"),
+        }
+    ), left
+
+
+@pytest.fixture(scope="module")
+def ahead(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("records")
+    options = "--target", "state", "--unit", "pump", "--time", "date", "--horizon", 7
+    said = command(
+        "train", saved(folder, pumps(0)[0]), "-o", folder / "m", *options, "--history", 16
+    )
+    assert "fault (84)" in said
+    assert "On held-out units" in said
+    return folder / "m"
+
+
+def test_it_warns_within_the_horizon_whatever_the_order_of_rows(ahead, tmp_path):
+    new, left = pumps(1, 3)
+    found = predictions(saved(tmp_path, new.drop("State")), ahead)
+    assert found.columns == ["Pump", "Date", "chance"]
+    assert (
+        found["chance"].filter(left < 6).min() > 0.8 > 0.1 > found["chance"].filter(left > 11).max()
+    )
+    assert predictions(saved(tmp_path, new.reverse()), ahead).reverse().equals(found)
+
+
+def test_a_table_saved_another_way_gives_the_same_chances(ahead, tmp_path):
+    new = pumps(1, 3)[0]
+    usual = predictions(saved(tmp_path, new), ahead)["chance"]
+    other = new.with_columns(pl.col("Heat (degC)") + 273.15).rename({"Heat (degC)": "HEAT (K)"})
+    path = saved(tmp_path, other[:, ::-1], separator=";", decimal_comma=True)
+    np.testing.assert_allclose(predictions(path, ahead)["chance"], usual, atol=0.02)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda it: it.rename({"Oil": "Oils"}), "no column 'Oil'. Did you mean 'Oils'"),
+        (lambda it: it.with_columns(Date=pl.lit("01/02/2024")), "begins like 2024-03-31"),
+        (lambda it: it.with_columns(Pump=pl.col("Pump").shift()), "'Pump' is empty in row 1"),
+        (lambda it: it.rename({"Heat (degC)": "Heat (kg)"}), "learned it in degC"),
+        (lambda it: it.with_columns(pl.lit("?").alias("Heat (degC)")), "'Heat' has no numbers"),
+    ],
+)
+def test_a_table_that_does_not_fit_the_model_is_explained(ahead, tmp_path, change, message):
+    with pytest.raises(fc.InputError, match=message):
+        predictions(saved(tmp_path, change(pumps(1, 2)[0])), ahead)
+
+
+def test_the_last_column_is_the_class_and_a_header_is_optional(tmp_path):
+    frame, left = pumps(0, 4)
+    frame = frame.select("Heat (degC)", "Oil", state=pl.Series(np.where(left < 5, 1, 0)))
+    path = saved(tmp_path, frame, include_header=False, separator=" ")
+    command("train", path, "-o", tmp_path / "m", "--no-header")
+    found = predictions(path, tmp_path / "m", "--no-header")
+    assert found.columns == ["row", "prediction", "chance of 0", "chance of 1"]
+    assert (found["prediction"] == frame["state"]).mean() > 0.95
+
+
+def test_units_that_ran_to_failure_need_no_target(tmp_path):
+    path = saved(tmp_path, pumps(0, 4)[0].drop("State"))
+    options = "--unit", "Pump", "--time", "Date", "--horizon", 7, "--run-to-failure"
+    assert "fault (32)" in command("train", path, "-o", tmp_path / "m", *options)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--horizon", 5], "needs --unit and --time"),
+        (["--target", "Heat"], "is not a class"),
+        (["--unit", "Pump"], "Too few examples: .* is in 2 group"),
+        (["--target", "Oil", "--unit", "Pump", "--time", "Date", "--horizon", 5], "every row"),
+    ],
+)
+def test_what_cannot_be_learned_is_explained(tmp_path, options, message):
+    with pytest.raises(fc.InputError, match=message):
+        command("train", saved(tmp_path, pumps(0, 2)[0]), "-o", tmp_path / "m", *options)
+    assert not (tmp_path / "m").exists()
