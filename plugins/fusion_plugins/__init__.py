@@ -51,9 +51,17 @@ def flightfuse_detectors() -> list[str]:
 
 @fc.hookimpl
 def flightfuse_assessors() -> list[str]:
-    return ["fusion_plugins.envelope:Envelope", "fusion_plugins.novelty:BeyondBaseline"]
+    return [
+        "fusion_plugins.envelope:Envelope",
+        "fusion_plugins.novelty:BeyondBaseline",
+        "fusion_plugins.stacking.assessor:FaultPrediction",
+    ]
 
 
 @fc.hookimpl
 def flightfuse_commands() -> list[str]:
-    return ["fusion_plugins.demo.command:demo"]
+    return [
+        "fusion_plugins.demo.command:demo",
+        "fusion_plugins.stacking.command:train",
+        "fusion_plugins.stacking.command:predict",
+    ]
