@@ -15,19 +15,20 @@ JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON alone.")]
 
 
 def ingest(
+    context: typer.Context,
     flight: FlightArgument,
     output: Annotated[Path, typer.Option("-o", "--output", help="The store to write.")],
 ) -> None:
     """Read a flight's files into a Zarr store."""
-    stored = fc.ingest(flight, output)
+    stored = fc.ingest(flight, output, registry=context.obj)
     warn(stored.contents.warnings)
     _summarise(stored.info())
     say(f"Stored in {output}")
 
 
-def info(flight: FlightArgument, as_json: JsonOption = False) -> None:
+def info(context: typer.Context, flight: FlightArgument, as_json: JsonOption = False) -> None:
     """List a flight's sources, clocks and channels."""
-    facts = fc.open_flight(flight).info()
+    facts = fc.open_flight(flight, registry=context.obj).info()
     if as_json:
         typer.echo(json.dumps(facts, indent=1))
         return
@@ -41,8 +42,11 @@ def info(flight: FlightArgument, as_json: JsonOption = False) -> None:
 
 
 def export(
+    context: typer.Context,
     flight: FlightArgument,
-    output: Annotated[Path, typer.Option("-o", "--output", help="A .csv or .parquet file.")],
+    output: Annotated[
+        Path, typer.Option("-o", "--output", help="A .csv or .parquet file, or an exporter's.")
+    ],
     channels: Annotated[
         list[str] | None, typer.Option(help="A glob such as 'recorder/imu/*'. May be repeated.")
     ] = None,
@@ -52,8 +56,9 @@ def export(
     ] = None,
 ) -> None:
     """Write the time-aligned channels as one table."""
-    opened = fc.open_flight(flight)
-    fc.export(opened, output, channels=channels or "*", rate=rate, config=config)
+    opened = fc.open_flight(flight, registry=context.obj)
+    globs = channels or "*"
+    fc.export(opened, output, channels=globs, rate=rate, config=config, registry=context.obj)
     warn(opened.contents.warnings)
     say(f"Wrote {output}")
 

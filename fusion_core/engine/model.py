@@ -1,22 +1,28 @@
-"""A model, kept as JSON and plain arrays so that opening one runs no code."""
+"""A model, kept as JSON and plain arrays so that opening one runs no code.
+
+The one exception is a wrapped estimator, which loads only when the user trusts the model.
+"""
 
 from __future__ import annotations
 
 import json
 from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 from pydantic import TypeAdapter
+from pydantic_core import PydanticSerializationError
 
 from ..config import Config
 from ..documents import MODEL
 from ..errors import InputError
-from ..flight.flight import Location
+from ..locations import Location, located
 from ..outputs import new_folder
+from ..plugin.offers import origin
 from ..plugin.options import resolve_options
-from ..plugin.registry import Registry
+from ..plugin.outliers import OutlierDetector, named_wrapper
+from ..plugin.registry import Plugins, Registry
+from ..plugin.stage import Stage
 from ..plugin.state import ARRAYS, arrays_file, learned, pack, read_arrays, restore, unpack
 from .chain import Chain
 from .precedents import Precedent
@@ -37,6 +43,11 @@ class Model:
         detectors = ", ".join(self.standard.layer.detectors)
         return f"<Model of {len(self.standard.flights)} flights: {detectors}>"
 
+    def _repr_html_(self) -> str:
+        from ..notebook.views import model_html
+
+        return model_html(self)
+
     @property
     def rules(self) -> list[str]:
         """The decision layer's rules, as sentences."""
@@ -52,7 +63,7 @@ class Model:
 
     def save(self, path: Location) -> None:
         document, arrays = self._packed()
-        with new_folder(Path(path), MODEL) as draft:
+        with new_folder(located(path), MODEL) as draft:
             (draft / ARRAYS).write_bytes(arrays)
             MODEL.write(draft, document)
 
@@ -63,8 +74,10 @@ class Model:
                 ingredient.kind,
                 stage.name,
                 stage.version,
-                ingredient.options,
+                _as_json(ingredient),
                 pack(learned(stage), arrays, stage.name),
+                origin(ingredient.plugin),
+                isinstance(stage, OutlierDetector),
             )
             for ingredient, stage in self.chain.members
         ]
@@ -74,26 +87,65 @@ class Model:
         return _JSON.dump_python(saved, mode="json"), packed
 
 
-def load_model(path: Location | Model, *, registry: Registry | None = None) -> Model:
+def load_model(
+    path: Location | Model,
+    *,
+    trust: bool = False,
+    plugins: Plugins = (),
+    registry: Registry | None = None,
+) -> Model:
+    """Only with `trust` does a model load that holds a wrapped estimator, which can run code."""
     if isinstance(path, Model):
         return path
-    folder, registry = Path(path), registry or Registry()
+    folder, registry = located(path), Registry.of(registry, plugins)
     saved = _JSON.validate_python(MODEL.read(folder))
     arrays = read_arrays(folder, saved.arrays_sha256)
     chain = Chain(saved.schema, unused=saved.unused)
     for entry in saved.plugins:
-        plugin = getattr(registry, entry.kind).get(entry.name) if entry.kind in KINDS else None
-        if plugin is None or plugin.version < entry.version:
+        plugin = _plugin_for(entry, registry, folder)
+        if issubclass(plugin, OutlierDetector) and not (trust or registry.trust):
             raise InputError(
-                folder, f"needs the plugin {entry.name}, version {entry.version}. Install it."
+                folder,
+                f"holds the estimator {entry.name} as a pickle, which can run any code when it is "
+                "loaded. If you trust whoever made this model, add --trust-model, or in Python "
+                "call fc.load_model(path, trust=True).",
             )
         ingredient = Ingredient(entry.kind, plugin, resolve_options(plugin, entry.options, folder))
         stage = ingredient.make()
         restore(stage, unpack(entry.state, arrays))
+        if isinstance(stage, OutlierDetector):
+            stage.check_versions(folder)
         chain.members.append((ingredient, stage))
     model = Model(chain, saved.standard, saved.config, saved.bands, saved.precedents)
     vars(model)["checksum"] = json.loads((folder / MODEL.filename).read_bytes())["checksum"]
     return model
+
+
+def _plugin_for(entry: _SavedPlugin, registry: Registry, model: object) -> type[Stage]:
+    """Only ever from the registry: what a model names is never imported."""
+    if entry.pickled:
+        return named_wrapper(entry.name)
+    offered: dict[str, type[Stage]] = getattr(registry, entry.kind) if entry.kind in KINDS else {}
+    if (plugin := offered.get(entry.name)) and plugin.version >= entry.version:
+        return plugin
+    source = f", from {entry.origin}" * bool(entry.origin)
+    way_out = (
+        f"{origin(plugin)} has only version {plugin.version}. Upgrade it, or fit again."
+        if plugin
+        else "Install it, or hand it over with --plugin FILE.py or plugins=[...]."
+    )
+    raise InputError(
+        model, f"needs the plugin {entry.name}, version {entry.version}{source}. {way_out}"
+    )
+
+
+def _as_json(ingredient: Ingredient) -> dict[str, Any]:
+    try:
+        return dict(_OPTIONS.dump_python(ingredient.options, mode="json"))
+    except PydanticSerializationError as error:
+        raise InputError(
+            ingredient.plugin.name, f"has an option that a model cannot hold ({error})."
+        ) from None
 
 
 @dataclass(frozen=True)
@@ -103,6 +155,8 @@ class _SavedPlugin:
     version: int
     options: dict[str, Any]
     state: dict[str, Any]
+    origin: str = ""  # its package and that one's version, or its file
+    pickled: bool = False
 
 
 @dataclass(frozen=True)
@@ -117,4 +171,4 @@ class _Saved:
     precedents: tuple[Precedent, ...] = ()
 
 
-_JSON = TypeAdapter(_Saved)
+_JSON, _OPTIONS = TypeAdapter(_Saved), TypeAdapter(dict[str, Any])

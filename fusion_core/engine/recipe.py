@@ -2,16 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Sequence
+import logging
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
+from pathlib import Path
 from typing import Any
 
 from ..config import Config, PluginEntry
 from ..errors import InputError, suggest
+from ..plugin.block import Block
+from ..plugin.offers import origin
 from ..plugin.options import resolve_options
 from ..plugin.registry import Registry
-from ..plugin.stage import Assessor, Deriver, Detector, Monitor, Stage
+from ..plugin.stage import Assessor, Breach, Deriver, Detector, Monitor, Stage
+
+log = logging.getLogger(__name__)
 
 KINDS = ("derivers", "detectors", "assessors")
 
@@ -23,7 +29,16 @@ class Ingredient:
     options: dict[str, Any]
 
     def make(self) -> Stage:
-        return self.plugin(**self.options)
+        try:
+            return self.plugin(**self.options)
+        except InputError:
+            raise
+        except Exception as error:
+            cause = f"{type(error).__name__}: {error}"
+            raise InputError(
+                self.plugin.name,
+                f"failed in __init__ ({cause}). Check its options, or disable it in fusion.toml.",
+            ) from error
 
 
 def recipe(config: Config, registry: Registry) -> list[Ingredient]:
@@ -45,11 +60,25 @@ def labelling_part(recipe: Sequence[Ingredient]) -> list[Ingredient]:
     return _ordered(recipe, _labels)
 
 
+def supporting(ingredient: Ingredient, config: Config, registry: Registry) -> list[Ingredient]:
+    """The derivers that one plugin needs, in order."""
+    derivers = [each for each in _enabled(config, registry) if each.kind == "derivers"]
+    return _ordered([*derivers, ingredient], lambda it: type(it) is ingredient.plugin)[:-1]
+
+
 def survey_recipe(
     config: Config, registry: Registry, built_in: Collection[str] = ()
 ) -> list[Ingredient]:
     """Those that need no baseline. The plugins `built_in` to a model need not be installed."""
-    return _ordered(_enabled(config, registry, built_in), lambda it: isinstance(it, Monitor))
+    enabled = _enabled(config, registry, built_in)
+    for plugin in (each.plugin for each in enabled if built_in):
+        is_fitted = issubclass(plugin, Detector | Assessor) and not issubclass(plugin, Monitor)
+        if is_fitted and plugin.name not in built_in and not _is_built_in(plugin):
+            log.warning(
+                "%s is not in the model, so it is not used. Fit again with it.", plugin.name
+            )
+    enabled += [_stand_in(*broken) for broken in registry.broken_files.items()]
+    return _ordered(enabled, lambda it: isinstance(it, Monitor))
 
 
 def published_recipe(
@@ -62,6 +91,22 @@ def published_recipe(
         if issubclass(each.plugin, Deriver) and each.plugin.published
     }
     return [found[name][0] for name in _sorted({name: it[1] for name, it in found.items()})]
+
+
+def _is_built_in(plugin: type[Stage]) -> bool:
+    return origin(plugin).startswith("flightfuse ")
+
+
+def _stand_in(file: str, error: str) -> Ingredient:
+    """For a plugin that the user named and that did not load. It fails, so the verdict names it."""
+
+    class StandIn(Monitor):
+        name = Path(file).name
+
+        def check(self, block: Block) -> Iterable[Breach]:
+            raise ImportError(error)
+
+    return Ingredient("detectors", StandIn, {})
 
 
 def _sorted(graph: dict[str, tuple[str, ...]]) -> list[str]:
@@ -101,6 +146,7 @@ def _enabled(config: Config, registry: Registry, excused: Collection[str] = ()) 
             raise InputError(config.where, f"unknown key '{kind}.{name}'. {hint}")
         for name, plugin in installed.items():
             entry, where = entries.get(name, PluginEntry()), f"{config.where}, [{kind}.{name}]"
-            options = resolve_options(plugin, entry.model_extra or {}, where, config.folder)
-            enabled += [Ingredient(kind, plugin, options)] * entry.enabled
+            if entry.enabled or entry.model_extra:
+                options = resolve_options(plugin, entry.model_extra or {}, where, config.folder)
+                enabled += [Ingredient(kind, plugin, options)] * entry.enabled
     return enabled

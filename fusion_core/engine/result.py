@@ -4,20 +4,24 @@ from __future__ import annotations
 
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
 from ..decision.events import Event
 from ..decision.network import ANOMALOUS
 from ..decision.verdict import Omission, Verdict, decide
-from ..flight.flight import Flight, Location
+from ..flight.flight import Flight
+from ..locations import Location, located
 from ..plugin.block import Floats
 from ..summary.configuration import configuration
 from ..summary.overview import Overview
 from .explanation import Trace
 from .standard import Standard
 from .view import View
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Basis = Literal["model", "other flights", "itself"]
 _SUMMARISED_EVENTS = 5
@@ -43,6 +47,11 @@ class Result:
 
     def __repr__(self) -> str:
         return f"<Result {self.flight.name}: {self.verdict}. {self.reason}>"
+
+    def _repr_html_(self) -> str:
+        from ..notebook.views import result_html
+
+        return result_html(self)
 
     @property
     def flight(self) -> Flight:
@@ -81,10 +90,26 @@ class Result:
         if unlisted := len(self.events) - len(strongest):
             lines.append(f"and {unlisted} more event(s)")
         lines += [it["remark"] for it in self.overview.summary.get("siblings", ()) if it["remark"]]
+        figures = (
+            figure for found in self.findings.values() for figure in found.get("figures", ())
+        )
+        lines += [figure["remark"] for figure in figures]
         if differences := self.configuration["differences"]:
             names = ", ".join(each["name"] for each in differences[:_SUMMARISED_EVENTS])
             lines.append(f"{len(differences)} setting(s) unlike the baseline's, such as {names}")
         return "\n  ".join(lines)
+
+    def events_frame(self) -> pd.DataFrame:
+        """One row an event, with its chief channel."""
+        from ..notebook.frames import events_frame
+
+        return events_frame(self)
+
+    def scores_frame(self) -> pd.DataFrame:
+        """Over flight time, the `fused` score and each detector's evidence."""
+        from ..notebook.frames import scores_frame
+
+        return scores_frame(self)
 
     def to_dict(self) -> dict[str, Any]:
         """The body of verdict.json."""
@@ -134,6 +159,6 @@ class Result:
         """Write `out/<flight>/` and bring `out/index.html` up to date. Returns the report."""
         from ..report.folder import write_index, write_result
 
-        report = write_result(self, Path(out))
-        write_index(Path(out))
+        report = write_result(self, out := located(out))
+        write_index(out)
         return report

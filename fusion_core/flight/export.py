@@ -1,4 +1,4 @@
-"""The aligned view as a CSV or Parquet table."""
+"""The aligned view as a table: in CSV, in Parquet, or in an exporter's format."""
 
 import logging
 import tempfile
@@ -11,19 +11,35 @@ import polars as pl
 from ..config import ConfigSource, load_config
 from ..engine.deriving import Derivations
 from ..errors import InputError, suggest
+from ..locations import Location, located
 from ..outputs import new_file
-from ..plugin.registry import Registry
+from ..plugin.exporter import Exporter
+from ..plugin.registry import Plugins, Registry
 from ..progress import track
 from ..store.aligned import all_steps
 from ..store.contents import DERIVED, StoredChannel
 from ..store.resample import grid, latest, max_age
-from .flight import Flight, Location, open_flight
+from .flight import Flight, open_flight
 from .meaning import matches
 
 log = logging.getLogger(__name__)
 
 _CELLS_AT_A_TIME = 2**23
 _FASTEST = 100_000.0
+
+
+class Csv(Exporter):
+    name, suffixes = "csv", (".csv",)
+
+    def write(self, table: pl.LazyFrame, flight: Flight, path: Path) -> None:
+        inert(table).sink_csv(path)
+
+
+class Parquet(Exporter):
+    name, suffixes = "parquet", (".parquet",)
+
+    def write(self, table: pl.LazyFrame, flight: Flight, path: Path) -> None:
+        table.sink_parquet(path)
 
 
 def export(
@@ -33,16 +49,15 @@ def export(
     channels: str | Sequence[str] = "*",
     rate: float | None = None,
     config: ConfigSource = None,
+    plugins: Plugins = (),
     registry: Registry | None = None,
 ) -> None:
     """Write the channels that match the globs, one row a step. A gap is an empty cell."""
-    target = Path(path)
-    suffix = target.suffix.lower()
-    if suffix not in (".csv", ".parquet"):
-        raise InputError(target, "must end in .csv or .parquet.")
+    target, registry = located(path), Registry.of(registry, plugins)
+    exporter = _exporter_for(target, registry)
     if rate is not None and not 0 < rate <= _FASTEST:
         raise InputError(target, f"the rate must be above 0 and at most {_FASTEST:g} Hz.")
-    flight = _with_derived(flight, config, registry or Registry())
+    flight = _with_derived(flight, config, registry)
     if any(target.resolve() == Path(f.path) for s in flight.sources.values() for f in s.files):
         raise InputError(target, "is one of the flight's own files. Choose another name.")
     globs = [channels] if isinstance(channels, str) else channels or ["*"]
@@ -59,11 +74,31 @@ def export(
         pieces = [Path(scratch, f"{start}.arrow") for start in steps[::stride]]
         for piece, start in zip(track(pieces, "Exporting"), steps[::stride], strict=True):
             _table(flight, chosen, steps[start : start + stride], rate).write_ipc(piece)
-        table = pl.scan_ipc(pieces, glob=False)
-        if suffix == ".csv":
-            inert(table).sink_csv(draft)
-        else:
-            table.sink_parquet(draft)
+        try:
+            exporter().write(pl.scan_ipc(pieces, glob=False), flight, draft)
+        except (InputError, OSError):
+            raise
+        except Exception as error:
+            cause = f"{type(error).__name__}: {error}"
+            raise InputError(target, f"the exporter {exporter.name} failed ({cause}).") from error
+        if not draft.exists():
+            raise InputError(target, f"the exporter {exporter.name} wrote nothing.")
+
+
+def _exporter_for(target: Path, registry: Registry) -> type[Exporter]:
+    """The longest ending decides, so .pilot.csv may differ from .csv."""
+    exporters: list[type[Exporter]] = [Csv, Parquet, *registry.exporters.values()]
+    endings = {suffix for each in exporters for suffix in each.suffixes}
+    if not (ending := max(filter(target.name.lower().endswith, endings), key=len, default="")):
+        raise InputError(target, f"must end in {' or '.join(sorted(endings))}.")
+    first, *rivals = (each for each in exporters if ending in each.suffixes)
+    for rival in rivals:
+        raise InputError(
+            target,
+            f"{ending} is claimed by the exporters {first.name} and {rival.name}. Give "
+            f"{rival.name} an ending of its own, such as .{rival.name}{ending}",
+        )
+    return first
 
 
 def _with_derived(given: Location | Flight, config: ConfigSource, registry: Registry) -> Flight:

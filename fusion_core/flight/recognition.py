@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ..errors import InputError
 from ..plugin.adapter import Adapter
+from ..plugin.offers import origin
 from ..plugin.registry import Registry
 from ..tables.opening import table_columns
 
@@ -21,11 +22,16 @@ def adapter_for(path: Path, registry: Registry) -> type[Adapter]:
             if adapter.generic == generic
             and registry.attempt(adapter.name, adapter.recognises, path, head)
         ]
+        replaced = {name for adapter in claims for name in adapter.replaces}
+        claims = [adapter for adapter in claims if adapter.name not in replaced] or claims
         if len(claims) > 1:
+            rivals = " and ".join(f"{each.name} (from {origin(each)})" for each in claims)
             raise InputError(
                 path,
-                f"is claimed by the adapters {' and '.join(a.name for a in claims)}. "
-                f'Choose with  format = "{claims[0].name}"  under its source in flight.toml.',
+                f"is claimed by the adapters {rivals}. Choose one in a flight.toml beside it:\n"
+                f'    [sources.{claims[0].kind}]\n    path = "{path.name}"\n'
+                f'    format = "{claims[0].name}"\n'
+                "An adapter that should always win names the other in its  replaces.",
             )
         if claims:
             return claims[0]

@@ -7,7 +7,6 @@ import inspect
 import io
 import math
 from collections.abc import Mapping
-from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
@@ -16,6 +15,7 @@ from numpy.typing import NDArray
 
 from ..documents import ESTIMATOR
 from ..errors import InputError
+from ..locations import Location, located
 from ..outputs import new_folder
 
 ARRAYS = "arrays.npz"
@@ -24,7 +24,7 @@ ARRAYS = "arrays.npz"
 class Saveable:
     """Gives `save` and `load` to an estimator that keeps what it learns as plugins do."""
 
-    def save(self, path: str | PathLike[str]) -> None:
+    def save(self, path: Location) -> None:
         """Write a folder of JSON and arrays."""
         name, arrays = type(self).__name__, dict[str, NDArray[Any]]()
         if not (state := learned(self)):
@@ -32,13 +32,13 @@ class Saveable:
         options = {key: getattr(self, key) for key in inspect.signature(type(self)).parameters}
         body = pack({"options": options, "state": state}, arrays, name)
         packed, digest = arrays_file(arrays)
-        with new_folder(Path(path), ESTIMATOR) as draft:
+        with new_folder(located(path), ESTIMATOR) as draft:
             (draft / ARRAYS).write_bytes(packed)
             ESTIMATOR.write(draft, {"estimator": name, **body, "arrays_sha256": digest})
 
     @classmethod
-    def load(cls, path: str | PathLike[str]) -> Self:
-        saved = ESTIMATOR.read(folder := Path(path))
+    def load(cls, path: Location) -> Self:
+        saved = ESTIMATOR.read(folder := located(path))
         if saved["estimator"] != cls.__name__:
             raise InputError(folder, f"holds a {saved['estimator']}, not a {cls.__name__}.")
         arrays = read_arrays(folder, saved["arrays_sha256"])

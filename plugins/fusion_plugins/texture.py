@@ -34,7 +34,7 @@ class Texture(fc.Detector):
 
     def score(self, block: fc.Block) -> fc.Scores:
         scale = for_state(self.scale_, block, _WINDOW)
-        ratios = (self._measures(block) / scale).reshape(len(block.time), 5, -1)
+        ratios = (self._measures(block) / scale).reshape(-1, 5, len(block.channels))
         # Sampled more slowly, any channel holds for longer and then jumps further.
         doubt = Doubt.of(block)
         allowance = block.slowness * (1 + 2 * doubt.is_beyond(_WINDOW) if doubt else 1)

@@ -1,0 +1,1 @@
+"""Results, models and flights in a notebook: as HTML, and as data frames."""
