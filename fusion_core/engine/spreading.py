@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -68,14 +69,13 @@ def score_together(chain: Chain, span: Span, config: Config, workers: Workers) -
     length = _BLOCKS_A_TASK * max(1, round(config.block_seconds * chain.schema.rate))
     if not workers.are_several or len(span.steps) < 2 * length:
         return score_span(chain, span, config.block_seconds)
-    shared, view = span, span.view
-    if is_own := isinstance(view, View):
-        stand_in = ShelvedView(workers.shelf.put(view.flight), view.schema, config.channels.rename)
-        shared = replace(span, view=cast(View, stand_in))
-    work = [(chain, piece) for piece in shared.pieces(length)]
-    parts = [part.read() for part in score_apart(work, config, workers)]
-    if is_own:
-        workers.shelf.take_off(stand_in.shelved)
+    with ExitStack() as stack:
+        view: View | ShelvedView = span.view
+        if isinstance(view, View):
+            lent = stack.enter_context(workers.shelf.lent(view.flight))
+            view = ShelvedView(lent, view.schema, config.channels.rename)
+        work = [(chain, piece) for piece in replace(span, view=cast(View, view)).pieces(length)]
+        parts = [part.read() for part in score_apart(work, config, workers)]
     return Scored(
         span,
         chain,

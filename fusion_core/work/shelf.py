@@ -5,7 +5,8 @@ from __future__ import annotations
 import tempfile
 import uuid
 import weakref
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from pathlib import Path
@@ -66,9 +67,15 @@ class Shelf:
         store, derived = self.lasting(flight).store, self.add(flight.write_derived)
         return Shelved(flight.name, flight.origin, store, derived, flight.failures)
 
-    def take_off(self, flight: Shelved) -> None:
-        for folder in (f for f in (flight.store, flight.derived) if f.parent == self.folder):
-            remove_folder(folder)
+    @contextmanager
+    def lent(self, flight: Flight) -> Iterator[Shelved]:
+        """Put there for a while only."""
+        shelved = self.put(flight)
+        try:
+            yield shelved
+        finally:
+            for copy in {shelved.store, shelved.derived} - {flight.store}:
+                remove_folder(copy)
 
 
 @dataclass(frozen=True, eq=False)
