@@ -1,6 +1,8 @@
 """What is usual: for a channel earlier in the same flight, and for a measure across a baseline."""
 
 from collections.abc import Iterable
+from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -13,16 +15,17 @@ _STRIDE, _SAMPLES = 20, 100
 MEMORY = _STRIDE * (_SAMPLES + 1)  # the steps of history that `usual_so_far` needs
 
 
-def usual_so_far(values: fc.Floats, block: fc.Block) -> fc.Floats:
+def usual_so_far(values: fc.Floats, block: fc.Block, first: int = 0) -> fc.Floats:
     """Each column's median over the last few minutes; NaN in a flight's first moments.
 
     It is renewed at fixed points of flight time, so that it does not depend on where blocks begin.
+    It is given from the row `first` on.
     """
     steps = np.rint(block.time / block.step).astype(int)
     renewals = (steps + 1) % _STRIDE == 0
-    means = fc.trailing_mean(values, _STRIDE)[renewals]
+    means, renewed = _means_up_to(values, np.flatnonzero(renewals)), np.cumsum(renewals)[first:]
     padded = np.vstack([np.full((_SAMPLES, values.shape[1]), np.nan), means]).T.copy()
-    windows = np.sort(sliding_window_view(padded, _SAMPLES, axis=1))
+    windows = np.sort(sliding_window_view(padded, _SAMPLES, axis=1)[:, renewed[0] :])
 
     def count(which: NDArray[np.bool_]) -> NDArray[np.intp]:
         return np.asarray(np.count_nonzero(which, axis=2, keepdims=True))
@@ -36,7 +39,33 @@ def usual_so_far(values: fc.Floats, block: fc.Block) -> fc.Floats:
     # A past fault pulls even a median its way, so take it again without the far samples.
     fence = 8 * np.minimum(middle - low, high - middle) + 1e-9 * (1 + np.abs(middle))
     middle = ranked((last + count(windows < middle - fence) - count(windows > middle + fence)) / 2)
-    return np.asarray(middle[:, :, 0].T[np.cumsum(renewals)])
+    return np.asarray(middle[:, :, 0].T[renewed - renewed[0]])
+
+
+def _means_up_to(values: fc.Floats, rows: NDArray[np.intp]) -> fc.Floats:
+    """`trailing_mean` over a stride, at only these rows, which are a stride apart."""
+    if not len(rows):
+        return values[:0]
+    strides = values[rows[0] + 1 : rows[-1] + 1].reshape(-1, _STRIDE, values.shape[1])
+    means = strides.mean(axis=1)
+    gaps = np.nonzero(~np.isfinite(means))
+    means[gaps] = fc.trailing_mean(strides[gaps[0], :, gaps[1]].T, _STRIDE)[-1]
+    return np.vstack([fc.trailing_mean(values[: rows[0] + 1], _STRIDE)[-1], means])
+
+
+@lru_cache(64)
+def retagged(
+    channels: tuple[fc.Channel, ...], tag: str, unit: str | None = None
+) -> list[fc.Channel]:
+    """Remembered, because a watch asks ten times a second."""
+    return [replace(c, tag=tag, unit=c.unit if unit is None else unit) for c in channels]
+
+
+def after_history(block: fc.Block, own: fc.Floats) -> fc.Floats:
+    """The last rows of a table over the block. Those before are history, which nobody reads."""
+    table = np.zeros((len(block.time), *own.shape[1:]))
+    table[len(table) - len(own) :] = own
+    return table
 
 
 def usual_peaks(measures: Iterable[tuple[fc.Block, fc.Floats]], steps: int) -> fc.Floats:
@@ -56,9 +85,9 @@ def usual_peaks(measures: Iterable[tuple[fc.Block, fc.Floats]], steps: int) -> f
     return np.array([np.where(np.isnan(air), ground, air), np.fmax(air, ground)])
 
 
-def for_state(peaks: fc.Floats, block: fc.Block, steps: int) -> fc.Floats:
-    """For each step, the row of `usual_peaks` that applies."""
-    rows, grounded = np.atleast_2d(peaks), _lately_grounded(block, steps)
+def for_state(peaks: fc.Floats, block: fc.Block, steps: int, first: int = 0) -> fc.Floats:
+    """For each step from `first` on, the row of `usual_peaks` that applies."""
+    rows, grounded = np.atleast_2d(peaks), _lately_grounded(block, steps)[first:]
     return np.asarray(np.where(grounded[:, None], rows[-1], rows[0]) if grounded.any() else rows[0])
 
 

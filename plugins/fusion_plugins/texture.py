@@ -4,7 +4,7 @@ import numpy as np
 
 import fusion_core as fc
 
-from .habits import for_state, usual_peaks
+from .habits import after_history, for_state, usual_peaks
 from .novelty import Doubt
 
 _WINDOW = 40  # steps
@@ -33,28 +33,31 @@ class Texture(fc.Detector):
         self.scale_ = np.where(scale > 0, scale, np.nan)
 
     def score(self, block: fc.Block) -> fc.Scores:
-        scale = for_state(self.scale_, block, _WINDOW)
-        ratios = (self._measures(block) / scale).reshape(-1, 5, len(block.channels))
+        scale, first = for_state(self.scale_, block, _WINDOW, block.lead), block.lead
+        ratios = (self._measures(block, first) / scale).reshape(-1, 5, len(block.channels))
         # Sampled more slowly, any channel holds for longer and then jumps further.
         doubt = Doubt.of(block)
-        allowance = block.slowness * (1 + 2 * doubt.is_beyond(_WINDOW) if doubt else 1)
-        return fc.Scores.per_channel(block, np.fmax.reduce(ratios, axis=1) / allowance)
+        allowance = block.slowness * (1 + 2 * doubt.is_beyond(_WINDOW)[first:] if doubt else 1)
+        scores = np.fmax.reduce(ratios, axis=1) / allowance
+        return fc.Scores.per_channel(block, after_history(block, scores))
 
-    def _measures(self, block: fc.Block) -> fc.Floats:
+    def _measures(self, block: fc.Block, first: int = 0) -> fc.Floats:
         """Side by side: steps unchanged alone and with all others, jump, zigzag and vibration."""
         change = np.diff(block.values, axis=0, prepend=np.nan).clip(-1e15, 1e15)
+        rows, values = np.arange(len(change))[:, None], block.values[first:]
+        held = (rows - np.maximum.accumulate(np.where(change == 0, 0, rows)))[first:]
+        held = np.where(np.isnan(values), np.nan, held.clip(max=_LONGEST_HOLD))
+        recent, own = slice(max(0, first - _WINDOW), None), slice(-len(values), None)
+        change = change[recent]
         before = np.vstack([np.full_like(change[:1], np.nan), change[:-1]])
-        rows = np.arange(len(change))[:, None]
-        held = rows - np.maximum.accumulate(np.where(change == 0, 0, rows))
-        held = np.where(np.isnan(block.values), np.nan, held.clip(max=_LONGEST_HOLD))
         # Several channels that stop together are a stalled recorder, however briefly.
         stalled = np.fmin.reduce(held, axis=1, keepdims=True) * (held.shape[1] > 2) - 2
         stalled = stalled.clip(min=0) + 0 * held
         # A sensor that rests at the end of its range, such as a full tank's, is not frozen.
-        held *= (self.lowest_ < block.values) & (block.values < self.highest_)
+        held *= (self.lowest_ < values) & (values < self.highest_)
         # Noise turns back on itself at once, which even a brisk manoeuvre does not.
         zigzag = np.minimum(np.abs(change), np.abs(before)) * (change * before < 0)
-        lasting = fc.sustained(np.hstack([zigzag, block.spread]), _WINDOW)
+        lasting = fc.sustained(np.hstack([zigzag, block.spread[recent]]), _WINDOW)
         # Recorders start up with stale values, so a jump counts only after a run of samples.
         settled = fc.sustained(change * 0 + 1, _SETTLING) > 0.99
-        return np.hstack([held, stalled, np.abs(change) * settled, lasting])
+        return np.hstack([held, stalled, (np.abs(change) * settled)[own], lasting[own]])

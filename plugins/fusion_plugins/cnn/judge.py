@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 
 import cv2
 import numpy as np
@@ -18,6 +18,10 @@ from .network import Pictures
 from .probe import Probe
 from .usual_view import UsualView
 
+Look = tuple[float, Mapping[str, float]]  # a frame's log odds, and each label's support
+
+_REMEMBERED = 64  # frames
+
 
 @dataclass(frozen=True)
 class Judge:
@@ -26,18 +30,31 @@ class Judge:
     weights: network.Weights
     specimens: Mapping[str, Pictures]  # by label
     probe: Probe | None
+    # By the hash of each picture: a watch shows the same few again at every step.
+    _latest: list[tuple[int, Look]] = field(default_factory=list)
 
     def frames(self, camera: fc.Camera) -> tuple[fc.Floats, dict[str, fc.Floats]]:
         """For each frame, the log odds of a fault in any cell, and each label's support."""
         odds = np.full(len(camera.time), np.nan)
-        if len(live := live_frames(camera)):
-            odds[live] = logsumexp(self.cells(camera.images[live]), axis=(1, 2))
         support = {label: np.zeros(len(odds)) for label in self.specimens}
-        for frame in np.flatnonzero(odds > 0) if support else ():
-            (departures,) = self.view.departures(network.shrink([camera.images[frame]]))
-            for label, value in naming.support(departures, self.specimens).items():
+        keys = {frame: hash(camera.images[frame].tobytes()) for frame in live_frames(camera)}
+        known = dict(self._latest)
+        if new := [frame for frame, key in keys.items() if key not in known]:
+            known |= zip(map(keys.__getitem__, new), self._looks(camera.images[new]), strict=True)
+        for frame, key in keys.items():
+            odds[frame], named = known[key]
+            for label, value in named.items():
                 support[label][frame] = value
+        self._latest[:] = [(key, known[key]) for key in [*keys.values()][-_REMEMBERED:]]
         return odds, support
+
+    def _looks(self, images: NDArray[np.uint8]) -> Iterator[Look]:
+        for image, odds in zip(images, logsumexp(self.cells(images), axis=(1, 2)), strict=True):
+            if odds > 0 and self.specimens:
+                (departures,) = self.view.departures(network.shrink([image]))
+                yield odds, naming.support(departures, self.specimens)
+            else:
+                yield odds, {}
 
     def cells(self, images: NDArray[np.uint8]) -> Pictures:
         """(frame, row, column): the log odds of a fault."""

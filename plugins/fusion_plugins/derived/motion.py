@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -47,8 +48,8 @@ class Motion:
     def flies(self, margin: float = 1) -> Flags:
         """Where it does what nothing on the ground can."""
         # The altitude of a parked aircraft may wander, but its attitude does not.
-        parked = (self._sway() < 0.5) & ~(self.speed > 6)
-        steep = (np.abs(self.climb(3)) > 0.6 * margin + self._slope) & ~parked
+        parked = (self._sway < 0.5) & ~(self.speed > 6)
+        steep = (np.abs(self._climb) > 0.6 * margin + self._slope) & ~parked
         banked = (np.abs(self.roll) > 12 * margin) & (self.speed > 6)
         high = (self.height > 15 * margin) & (self.speed > 6)
         return lasted(steep | banked | high | (self.speed > 120), self._block.steps(2))
@@ -59,8 +60,8 @@ class Motion:
         return lasted(fast, steps(90)) | fast & (extent(self.speed, steps(4)) < 1.5)
 
     def grounded(self) -> Flags:
-        steps, sway = self._block.steps, self._sway()
-        level = np.abs(self.climb(3)) < 0.3 + self._slope
+        steps, sway = self._block.steps, self._sway
+        level = np.abs(self._climb) < 0.3 + self._slope
         stopped = level & ~(np.fmin(self.speed, self.ground_speed) > 1)
         lows = [lowest(altitude, steps(FIELD_MEMORY)) for altitude in self._altitudes]
         no_attitude = not any(channel.tag in ("roll", "pitch") for channel in self.channels)
@@ -76,8 +77,13 @@ class Motion:
 
     def is_restless(self) -> Flags:
         """Carried about, or flying too low for its altitude to show it."""
-        return lasted(self._sway() > 3, self._block.steps(6)) & np.isnan(self.airspeed)
+        return lasted(self._sway > 3, self._block.steps(6)) & np.isnan(self.airspeed)
 
+    @cached_property
+    def _climb(self) -> fc.Floats:
+        return self.climb(3)
+
+    @cached_property
     def _sway(self) -> fc.Floats:
         return np.fmax(*(extent(it, self._block.steps(3)) for it in (self.roll, self.pitch)))
 
@@ -88,7 +94,7 @@ class Motion:
 def _first(block: fc.Block, tag: str) -> fc.Floats:
     """Angles wrap, so they have no median."""
     angle = next(iter(readings(block, tag, "deg").values()), np.full(len(block.time), np.nan))
-    return (angle + 180) % 360 - 180
+    return angle - 360 * np.floor(angle / 360 + 0.5)
 
 
 def _vehicle(channels: Sequence[fc.Channel]) -> str | None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import cache, reduce
 
 import numpy as np
 
@@ -18,6 +19,11 @@ def scale(channel: fc.Channel, unit: str, among: Sequence[fc.Channel] = ()) -> f
     own = channel.unit
     if not own and any(_COCKPIT_AIRSPEED.fullmatch(c.name) and not c.unit for c in among):
         own = _COCKPIT_UNITS.get(channel.tag or "", "")
+    return _factor(own, unit)
+
+
+@cache
+def _factor(own: str, unit: str) -> float | None:
     try:
         zero, one = fc.convert(np.array([0.0, 1.0]), own, unit)
     except ValueError:
@@ -36,10 +42,14 @@ def readings(block: fc.Block, tag: str, unit: str) -> dict[str, fc.Floats]:
 
 def consensus(block: fc.Block, several: Sequence[fc.Floats]) -> fc.Floats:
     """The median of those that have a value; of two, the one nearer to zero."""
-    table = np.column_stack([*several, np.full(len(block.time), np.nan)])
-    ordered, count = np.sort(table, axis=1), np.isfinite(table).sum(axis=1)
-    rows = np.arange(len(table))
-    low, high = ordered[rows, (count - 1) // 2], ordered[rows, count // 2]
+    none = np.full(len(block.time), np.nan)
+    if len(several) <= 2:  # the usual case, which needs no sorting
+        low, high = reduce(np.fmin, several, none), reduce(np.fmax, several, none)
+    else:
+        table = np.column_stack(several)
+        ordered, count = np.sort(table, axis=1), np.isfinite(table).sum(axis=1)
+        rows = np.arange(len(table))
+        low, high = ordered[rows, (count - 1) // 2], ordered[rows, count // 2]
     return np.asarray(np.where(np.abs(low) < np.abs(high), low, high))
 
 

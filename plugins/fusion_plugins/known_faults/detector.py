@@ -8,7 +8,7 @@ from pydantic import PositiveInt
 import fusion_core as fc
 
 from ..forest import Forest
-from ..habits import MEMORY, usual_so_far
+from ..habits import MEMORY, after_history, usual_so_far
 
 _HEALTHY = "nominal"
 _SMOOTHING = 8  # steps
@@ -47,26 +47,28 @@ class KnownFaults(fc.Detector):
     def score(self, block: fc.Block) -> fc.Scores:
         forest, start = Forest(**self.forest_), max(0, block.lead - _SMOOTHING)
         chances = np.full((len(block.time), len(forest.classes)), np.nan)
-        chances[start:] = forest.chances(_features(block)[start:])
+        chances[start:] = forest.chances(_features(block, start))
         # With most channels missing, the trees would be deciding on made-up values.
-        chances[np.isnan(block.values).mean(axis=1) > 0.5] = np.nan
+        chances[start:][np.isnan(block.values[start:]).mean(axis=1) > 0.5] = np.nan
         support = dict(
             zip(forest.classes.tolist(), fc.sustained(chances, _SMOOTHING).T, strict=True)
         )
         del support[_HEALTHY]
         fault = np.sum([*support.values()], axis=0)
-        blame = np.abs(block.derived["departures"].tagged("quick_shift").values)
+        shifts = block.derived["departures"].tagged("quick_shift").values
+        blame = after_history(block, np.abs(shifts[block.lead :]))
         return fc.Scores(np.log((fault + 0.02) / (1.02 - fault)), block.names, blame, None, support)
 
 
-def _features(block: fc.Block) -> fc.Floats:
+def _features(block: fc.Block, first: int = 0) -> fc.Floats:
     """Changes only: levels and elapsed time would give away the occasion, not the fault."""
     departures, values = block.derived["departures"], block.values.clip(-1e15, 1e15)
-    level = fc.trailing_mean(values, 10) - usual_so_far(values, block)
-    trend = fc.trailing_mean(values, 5) - fc.trailing_mean(values, 40)
+    recent, own = values[max(0, first - 40) :], slice(first - len(values), None)
+    level = fc.trailing_mean(recent, 10)[own] - usual_so_far(values, block, first)
+    trend = (fc.trailing_mean(recent, 5) - fc.trailing_mean(recent, 40))[own]
     bends = np.abs(np.diff(values, 2, axis=0, prepend=np.full((2, values.shape[1]), np.nan)))
     shaking = fc.trailing_mean(np.where(np.isnan(block.spread), bends, block.spread), 20)
-    usual = usual_so_far(shaking, block)
-    shifts = [departures.tagged(tag).values for tag in ("quick_shift", "short_shift")]
+    usual, shaking = usual_so_far(shaking, block, first), shaking[own]
+    shifts = [departures.tagged(tag).values[own] for tag in ("quick_shift", "short_shift")]
     changes = [*shifts, level, trend, (shaking - usual) / (shaking + usual + 1e-9)]
     return np.asarray(np.nan_to_num(np.hstack(changes)))

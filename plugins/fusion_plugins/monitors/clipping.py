@@ -8,7 +8,7 @@ import fusion_core as fc
 
 from ..derived.past import by_step, highest, lately
 from ..derived.readings import scale
-from .situation import INERTIAL, FlightMonitor, Situation, natives
+from .situation import INERTIAL, FlightMonitor, Situation, natives, since_before
 
 _WHAT = "A sensor clips at the end of its range"
 _SMALLEST_RANGES = {"g": 1.95, "deg/s": 120.0}
@@ -36,7 +36,7 @@ class Clipping(FlightMonitor):
 
 def _clipped(block: fc.Block, channel: fc.Channel) -> fc.Floats:
     """For each step: 1 if a sample in it clipped, 0 if none did, and NaN if there was none."""
-    time, values = block.native[channel.name]
+    time, values = since_before(block, channel, 75.0)
     if channel.tag == "clip_flag":
         return by_step(block, time, values != 0)
     if channel.tag == "clip_count":
@@ -49,5 +49,7 @@ def _clipped(block: fc.Block, channel: fc.Channel) -> fc.Floats:
     flat = (values[2:] == values[1:-1]) & (values[2:] == values[:-2]) & (time[2:] - time[:-2] < 1)
     flat &= size[2:] >= next(ranges, np.inf)
     plateau = by_step(block, time[2:], size[2:] * flat)
+    if not flat.any():
+        return plateau
     peak = highest(by_step(block, time, size), block.steps(60))
     return np.asarray(((plateau > 0) & (plateau >= peak)) + 0 * plateau)

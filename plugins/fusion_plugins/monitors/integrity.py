@@ -91,6 +91,8 @@ def _frozen(block: fc.Block, values: fc.Floats) -> fc.Floats:
     change = np.abs(values - earlier(values, 1))
     moved, recent = change > 0, block.steps(20)
     hold = since(~(change == 0)).clip(max=block.steps(_MEMORY) + 1)
+    if hold[block.lead :].max() < block.steps(3):  # which is always plausible
+        return np.zeros(len(values))
     moves = fc.sustained(moved.astype(float), recent)
     usual = lowest(fc.sustained(np.nan_to_num(change), block.steps(2) + 2), block.steps(2))
     finest = lowest(np.where(moved, change, np.nan), block.steps(40))

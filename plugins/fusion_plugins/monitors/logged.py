@@ -9,7 +9,7 @@ import numpy as np
 import fusion_core as fc
 
 from ..derived.past import by_step, latest
-from .situation import FlightMonitor, Situation
+from .situation import FlightMonitor, Situation, since_before
 
 _ERROR, _WARNING = 3, 4  # syslog's levels
 
@@ -54,15 +54,16 @@ class LoggedErrors(FlightMonitor):
 
 
 def _flag(block: fc.Block, channel: fc.Channel) -> fc.Breach:
-    time, values = block.native[channel.name]
-    raised = np.fmax(by_step(block, time, values != 0), latest(block, time, values != 0, 5.0))
+    time, values = since_before(block, channel, 5.0)
+    held = latest(block, time, values, 5.0)
+    raised = np.fmax(by_step(block, time, values != 0), np.abs(np.sign(held)))
     name = channel.name.rpartition("/")[2]
     return fc.Breach(
         f"The recorder raised the fault flag {name}",
         [channel.name],
         raised,
         "anomalous" if _GRAVE_FLAG.search(name) else "review",
-        seen=latest(block, time, values, 5.0),
+        seen=held,
         throughout=f"The fault flag {name} is set throughout",
     )
 

@@ -81,5 +81,14 @@ def natives(block: fc.Block, *tags: str) -> list[fc.Channel]:
     return [channel for channel in block.native.channels if channel.tag in tags]
 
 
+def since_before(
+    block: fc.Block, channel: fc.Channel, seconds: float
+) -> tuple[fc.Floats, fc.Floats]:
+    """A channel's native samples from so long before the block's own steps."""
+    time, values = block.native[channel.name]
+    first = np.searchsorted(time, block.time[block.lead] - seconds - block.step)
+    return time[first:], values[first:]
+
+
 def names(channels: Sequence[fc.Channel]) -> list[str]:
     return [channel.name for channel in channels]

@@ -1,12 +1,18 @@
 """The departures deriver: residuals that last."""
 
-from dataclasses import replace
-
 import numpy as np
 
 import fusion_core as fc
 
-from ..habits import MEMORY, for_state, independent_samples, usual_peaks, usual_so_far
+from ..habits import (
+    MEMORY,
+    after_history,
+    for_state,
+    independent_samples,
+    retagged,
+    usual_peaks,
+    usual_so_far,
+)
 from ..novelty import Doubt
 
 _QUICK, _SHORT, _LONG = 10, 40, 160  # steps
@@ -33,14 +39,14 @@ class Departures(fc.Deriver):
         self.swing_ = _swing(blocks)
 
     def derive(self, block: fc.Block) -> fc.Derived:
-        residuals = block.derived["residuals"].tagged("residual").channels
-        channels = [replace(channel, tag=tag) for tag in _TAGS for channel in residuals]
-        measures, usual = self._measure(block)
-        scale = for_state(self.scale_, block, _SHORT)
+        residuals = tuple(block.derived["residuals"].tagged("residual").channels)
+        channels = [channel for tag in _TAGS for channel in retagged(residuals, tag)]
         doubt = Doubt.of(block)
-        return fc.Derived(
-            channels, self._doubted(measures, usual, scale, doubt) if doubt else measures / scale
-        )
+        first = max(0, block.lead - 2 * _SHORT * bool(doubt))
+        measures, usual = self._measure(block, first)
+        scale = for_state(self.scale_, block, _SHORT, first)
+        own = self._doubted(measures, usual, scale, doubt) if doubt else measures / scale
+        return fc.Derived(channels, after_history(block, own))
 
     def _doubted(
         self, measures: fc.Floats, usual: fc.Floats, scale: fc.Floats, doubt: Doubt
@@ -49,10 +55,12 @@ class Departures(fc.Deriver):
         quick, short, long, offset = np.split(measures, len(_TAGS), axis=1)
         scales = np.split(scale, len(_TAGS), axis=-1)
         # A prediction that is far off all the time also wanders far.
-        wander = doubt.is_beyond(_LONG) * np.abs(np.nan_to_num(usual)) / 2
+        beyond = doubt.is_beyond(_LONG)[-len(usual) :]
+        wander = beyond * np.abs(np.nan_to_num(usual)) / 2
 
         def allowed(scale: fc.Floats, factor: fc.Floats, error: fc.Floats) -> fc.Floats:
-            return np.hypot(scale * (factor + wander), error * self.swing_)
+            factor, error = factor[-len(usual) :], error[-len(usual) :]
+            return np.sqrt((scale * (factor + wander)) ** 2 + (error * self.swing_) ** 2)
 
         slow, lasting = doubt.of_change(MEMORY), doubt.of_offset(_LONG)
         doubted = [
@@ -62,23 +70,26 @@ class Departures(fc.Deriver):
             )
         ]
         earlier = np.vstack([np.repeat(short[:1], 2 * _SHORT, axis=0), short])[: len(short)]
-        step = _while(np.nan_to_num(short - earlier), short) * doubt.is_beyond(_LONG)
+        step = _while(np.nan_to_num(short - earlier), short) * beyond
         step /= 1.5 * allowed(scales[1], *doubt.of_change(3 * _SHORT))
         doubted[1] = np.where(np.abs(step) > np.abs(doubted[1]), step, doubted[1])
         return np.hstack(doubted)
 
-    def _measure(self, block: fc.Block) -> tuple[fc.Floats, fc.Floats]:
-        """The measures side by side, and each residual's usual value."""
+    def _measure(self, block: fc.Block, first: int = 0) -> tuple[fc.Floats, fc.Floats]:
+        """The measures side by side, and each residual's usual value, from the row `first` on."""
         residuals = block.derived["residuals"].tagged("residual").values
-        usual = usual_so_far(residuals, block)
-        means = [fc.trailing_mean(residuals, steps) for steps in (_QUICK, _SHORT, _LONG)]
+        usual = usual_so_far(residuals, block, first)
+        own = slice(-len(usual), None)
+        spans = (_QUICK, _SHORT, _LONG)
+        means = [fc.trailing_mean(residuals[max(0, first - it) :], it)[own] for it in spans]
+        recent = slice(max(0, first - _LONG), None)
         # Early in a flight, or after a long gap, little is known of what is usual for it.
-        known = fc.sustained(residuals * 0 + 1, _LONG)
+        known = fc.sustained(residuals[recent] * 0 + 1, _LONG)[own]
         quick, short, long = (known * np.nan_to_num(mean - usual) for mean in means)
         short = _while(short, quick)
         offset = _while(known * means[2], _while(known * means[1], known * means[0]))
         looseness = block.derived["residuals"].tagged("looseness").values
-        looseness = np.maximum(looseness, fc.sustained(looseness, _LONG))
+        looseness = np.maximum(looseness[own], fc.sustained(looseness[recent], _LONG)[own])
         measures = quick, short, _while(long, short), offset
         return np.hstack([measure / np.sqrt(looseness) for measure in measures]), usual
 

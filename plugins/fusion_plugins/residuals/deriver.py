@@ -1,13 +1,11 @@
 """The residuals deriver."""
 
-from dataclasses import replace
-
 import numpy as np
 from numpy.typing import NDArray
 
 import fusion_core as fc
 
-from ..habits import independent_samples
+from ..habits import independent_samples, retagged
 from .regression import filled, fit_by_fold, precision
 
 _FOLDS = 5
@@ -64,9 +62,9 @@ class Residuals(fc.Deriver):
         residuals = self._residuals(block)
         coarseness = np.where(np.isnan(block.values), _MISSING, block.slowness**2)
         looseness = np.maximum(coarseness @ self._reliance(), block.slowness**2)
-        tags = ("residual", "looseness")
-        channels = [replace(c, unit="", tag=tag) for tag in tags for c in block.channels]
-        channels += [replace(channel, tag="expected") for channel in block.channels]
+        own = tuple(block.channels)
+        channels = [*retagged(own, "residual", ""), *retagged(own, "looseness", "")]
+        channels += retagged(own, "expected")
         expected = self.mean_ + (self._standard(block) - residuals) * self.deviation_
         return fc.Derived(channels, np.hstack([residuals / self.scale_, looseness, expected]))
 
