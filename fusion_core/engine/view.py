@@ -48,6 +48,9 @@ class Inputs:
     timed: bool = False
     lazy: bool = False  # native samples are too many to keep, and are read whenever asked for
 
+    def __hash__(self) -> int:
+        return hash((len(self.channels), len(self.native)))  # hashing each channel is slow
+
 
 @dataclass(frozen=True)
 class _Match:
@@ -116,25 +119,12 @@ class View:
     def read(self, inputs: Inputs, steps: range) -> Block:
         rate = self.schema.rate
         time = grid(steps, rate)
-        values, spread = np.empty((2, len(time), len(inputs.channels)))
-        slowness = np.ones(len(inputs.channels))
-        columns = [i for i, c in enumerate(inputs.channels) if self._is_readable(c, inputs)]
+        values, spread, slowness = self._aligned(inputs, steps)
         native = {channel.name for channel in inputs.native if self._is_readable(channel, inputs)}
 
         def stamped(name: str) -> Stamped:
             return self._native(name, time) if name in native else (time[:0], time[:0])
 
-        if not (is_whole := len(columns) == len(inputs.channels)):
-            values[:] = spread[:] = np.nan
-        if matches := [self._matches[inputs.channels[i].name] for i in columns]:
-            stored = self.flight.reader.aligned([match.channel for match in matches], steps, rate)
-            found = slice(None) if is_whole else columns
-            values[:, found], spread[:, found] = stored[0].T, stored[1].T
-            slowness[found] = [match.slowness for match in matches]
-        for column, match in zip(columns, matches, strict=True):
-            if (match.scale, match.offset) != (1.0, 0.0):
-                values[:, column] = values[:, column] * match.scale + match.offset
-                spread[:, column] *= abs(match.scale)
         return Block(
             time,
             1 / rate,
@@ -148,6 +138,23 @@ class View:
             unplaced=self.schema.unplaced,
             flight_names=(self.flight.name, self.flight.origin.name),
         )
+
+    def _aligned(self, inputs: Inputs, steps: range) -> tuple[Floats, Floats, Floats]:
+        """Values and spreads, (time, channel), and each channel's slowness."""
+        columns = [i for i, c in enumerate(inputs.channels) if self._is_readable(c, inputs)]
+        matches = [self._matches[inputs.channels[i].name] for i in columns]
+        stored = self.flight.reader.aligned([it.channel for it in matches], steps, self.schema.rate)
+        values, spread = (np.ascontiguousarray(table.T) for table in stored)
+        if len(columns) < len(inputs.channels):
+            values, spread = np.full((2, len(steps), len(inputs.channels)), np.nan)
+            values[:, columns], spread[:, columns] = stored[0].T, stored[1].T
+        slowness = np.ones(len(inputs.channels))
+        slowness[columns] = [match.slowness for match in matches]
+        for column, match in zip(columns, matches, strict=True):
+            if (match.scale, match.offset) != (1.0, 0.0):
+                values[:, column] = values[:, column] * match.scale + match.offset
+                spread[:, column] *= abs(match.scale)
+        return values, spread, slowness
 
     def _is_readable(self, channel: Channel, inputs: Inputs) -> bool:
         match = self._matches.get(channel.name)

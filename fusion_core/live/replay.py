@@ -60,7 +60,8 @@ class Replay:
             step = all_steps(self._now, rate).stop / rate
             time.sleep(np.clip(began + step / self._speed - time.monotonic(), 0, longest_wait))
             until = min((time.monotonic() - began) * self._speed, self._now + LONGEST_STRIDE)
-        until = min(until, self._flight.duration)
+        # A hair short of a step would count as that step, without its last samples.
+        until = min(round(until, 6), self._flight.duration)
         self._play(min(until, self._read_to))
         if until > self._read_to:
             self._read(until + _READ_AHEAD)

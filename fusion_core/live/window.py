@@ -79,7 +79,10 @@ class Window(StoreReader):
         for array, positions in neighbours.items():
             rows = [channels[position].row for position in positions]
             for whole, table in zip(result, self._aligned(array, steps, rate), strict=True):
-                whole[:, _sliced(positions)] = table.over(steps)[:, _sliced(rows)]
+                if len(neighbours) == 1:
+                    table.over(steps).take(rows, axis=1, out=whole, mode="clip")
+                else:
+                    whole[:, positions] = table.over(steps)[:, rows]
         return result[0].T, result[1].T
 
     def _aligned(self, array: str, steps: range, rate: float) -> tuple[Rolling, Rolling]:
@@ -108,9 +111,3 @@ class Window(StoreReader):
         table.reach, time = max(table.reach, self.judged - start), table.time.rows
         rows = slice(time.searchsorted(start), time.searchsorted(end, "right"))
         return time[rows], table.values.rows[rows]
-
-
-def _sliced(numbers: list[int]) -> slice | list[int]:
-    """Copying by a slice is several times faster."""
-    span = range(numbers[0], numbers[-1] + 1)
-    return slice(span.start, span.stop) if numbers == list(span) else numbers
