@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from ..plugin.block import Floats
+from ..plugin.block import Block, Floats
 from .network import ANOMALOUS
 
 EventLevel = Literal["anomalous", "review", "note"]
@@ -50,6 +50,11 @@ class Case:
     end: float
     label: str
     likeness: float = 1.0  # from 0 to 1; below a half, too unlike it to be given its label
+
+    @staticmethod
+    def of(block: Block) -> Case:
+        """The one that a block of the baseline is a part of."""
+        return Case(next(iter(block.flight_names), block.recording), *block.extent, block.label)
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,5 @@
+"""Naming a fault from a few examples of each kind."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
