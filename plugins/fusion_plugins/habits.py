@@ -13,6 +13,7 @@ import fusion_core as fc
 
 _STRIDE, _SAMPLES = 20, 100
 MEMORY = _STRIDE * (_SAMPLES + 1)  # the steps of history that `usual_so_far` needs
+_ROUGHER = 3  # times the air's own scale: as far as the ground may widen it
 
 
 def usual_so_far(values: fc.Floats, block: fc.Block, first: int = 0) -> fc.Floats:
@@ -24,8 +25,9 @@ def usual_so_far(values: fc.Floats, block: fc.Block, first: int = 0) -> fc.Float
     steps = np.rint(block.time / block.step).astype(int)
     renewals = (steps + 1) % _STRIDE == 0
     means, renewed = _means_up_to(values, np.flatnonzero(renewals)), np.cumsum(renewals)[first:]
+    skipped = int(renewed[:1].sum())
     padded = np.vstack([np.full((_SAMPLES, values.shape[1]), np.nan), means]).T.copy()
-    windows = np.sort(sliding_window_view(padded, _SAMPLES, axis=1)[:, renewed[0] :])
+    windows = np.sort(sliding_window_view(padded, _SAMPLES, axis=1)[:, skipped:])
 
     def count(which: NDArray[np.bool_]) -> NDArray[np.intp]:
         return np.asarray(np.count_nonzero(which, axis=2, keepdims=True))
@@ -39,7 +41,7 @@ def usual_so_far(values: fc.Floats, block: fc.Block, first: int = 0) -> fc.Float
     # A past fault pulls even a median its way, so take it again without the far samples.
     fence = 8 * np.minimum(middle - low, high - middle) + 1e-9 * (1 + np.abs(middle))
     middle = ranked((last + count(windows < middle - fence) - count(windows > middle + fence)) / 2)
-    return np.asarray(middle[:, :, 0].T[renewed - renewed[0]])
+    return np.asarray(middle[:, :, 0].T[renewed - skipped])
 
 
 def _means_up_to(values: fc.Floats, rows: NDArray[np.intp]) -> fc.Floats:
@@ -71,18 +73,18 @@ def after_history(block: fc.Block, own: fc.Floats) -> fc.Floats:
 def usual_peaks(measures: Iterable[tuple[fc.Block, fc.Floats]], steps: int) -> fc.Floats:
     """For each column, the root mean square of each recording's largest value; NaN if none.
 
-    The first row is for the air and the second for the ground, so that taxiing sets no standard
-    for flight. The measures look back over `steps`.
+    The first row is for the air and the second for the ground. The measures look back over `steps`.
     """
     peaks: dict[str, fc.Floats] = {}
     for block, values in measures:
         sizes, grounded = np.abs(values[block.lead :]), _lately_grounded(block, steps)[block.lead :]
-        peak = [np.fmax.reduce(sizes[rows], initial=np.nan) for rows in (~grounded, grounded)]
+        peak = [np.fmax.reduce(rows, initial=np.nan) for rows in (sizes[~grounded], sizes)]
         peaks[block.recording] = np.fmax(peak, peaks.get(block.recording, np.nan))
     squares = np.ma.masked_invalid([*peaks.values()]) ** 2
-    air, ground = np.sqrt(squares.mean(axis=0).filled(np.nan))
-    # Little time is spent on the ground, too little to vouch that it is the quieter.
-    return np.array([np.where(np.isnan(air), ground, air), np.fmax(air, ground)])
+    air, anywhere = np.sqrt(squares.mean(axis=0).filled(np.nan))
+    # A run-up shows how far predictions err at settings that are rare in the air too, and scales
+    # from the air alone give healthy flights a long tail. But rough taxiing must not blind flight.
+    return np.array([np.fmin(_ROUGHER * air, anywhere), anywhere])
 
 
 def for_state(peaks: fc.Floats, block: fc.Block, steps: int, first: int = 0) -> fc.Floats:

@@ -29,7 +29,6 @@ class Doubt:
 
     excess: fc.Floats
     rarity: fc.Floats
-    outside: fc.Floats  # 1 where a condition is above the baseline's highest, however slightly
 
     @classmethod
     def of(cls, block: fc.Block) -> Self | None:
@@ -37,8 +36,7 @@ class Doubt:
         if (novelty := block.derived.get("novelty")) is None:
             return None
         excess, rarity = (novelty.tagged(tag).values.max(axis=1) for tag in ("excess", "rarity"))
-        outside = (novelty.tagged("reading").values > novelty.tagged("highest").values).any(axis=1)
-        return cls(excess, rarity, np.asarray(outside, float)) if rarity.any() else None
+        return cls(excess, rarity) if rarity.any() else None
 
     def of_offset(self, steps: int) -> tuple[fc.Floats, fc.Floats]:
         return 1 + 30 * _highest(self.excess, steps), _highest(self.rarity, steps) * self._applies
@@ -53,8 +51,8 @@ class Doubt:
 
     @property
     def _applies(self) -> fc.Floats:
-        """While the flight is where the baseline is thin, and long after it has been outside."""
-        return np.maximum(np.sign(_highest(self.rarity, _BRIEFLY)), _highest(self.outside, MEMORY))
+        """While the flight is where the baseline is thin, and long after it has been beyond."""
+        return np.sign(_highest(self.rarity, _BRIEFLY) + _highest(self.excess, MEMORY))
 
     def is_beyond(self, steps: int) -> fc.Floats:
         """From 0 at the baseline's edge towards 1."""

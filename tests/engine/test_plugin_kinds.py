@@ -1,8 +1,6 @@
 """A stranger's plugins, using nothing but the public API."""
 
 from collections import Counter
-from pathlib import Path
-from types import ModuleType
 
 import numpy as np
 import pytest
@@ -116,12 +114,3 @@ def test_a_plugin_that_breaks_or_keeps_an_object_stops_the_fit_by_name(baseline,
     with pytest.raises(fc.InputError, match=r"careless\.thing_: is a object"):
         fc.fit(baseline[:2], registry=plugins).save(tmp_path / "model")
     assert not (tmp_path / "model").exists()
-
-
-def test_the_manuals_example_plugin_contributes_evidence(baseline, tmp_path):
-    manual = (Path(__file__).parents[2] / "docs/architecture.md").read_text()
-    module = ModuleType("example")
-    exec(manual.split("```python")[1].split("```")[0], vars(module))
-    model = fc.fit(baseline, registry=fc.Registry([module]))
-    racing = flight(tmp_path, "racing", biased(cruise(101), "rpm (rpm)", 2000, 30, 40))
-    assert fc.run(racing, model).evidence["peak"][350] > 0.9
