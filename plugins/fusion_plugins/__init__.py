@@ -55,6 +55,7 @@ def flightfuse_assessors() -> list[str]:
         "fusion_plugins.envelope:Envelope",
         "fusion_plugins.novelty:BeyondBaseline",
         "fusion_plugins.stacking.assessor:FaultPrediction",
+        "fusion_plugins.few_shot.assessor:FewShot",
     ]
 
 
