@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from sklearn.covariance import EllipticEnvelope
+from sklearn.neighbors import LocalOutlierFactor
 
 import fusion_core as fc
 
@@ -20,7 +20,7 @@ def engine_run(seed: int, leak: float = 0.0) -> dict[str, np.ndarray]:
 
 
 baseline = [fc.flight_from(engine_run(seed), f"run-{seed}") for seed in range(6)]
-model = fc.fit(baseline, plugins=[fc.outlier_detector(EllipticEnvelope())])
+model = fc.fit(baseline, plugins=[fc.outlier_detector(LocalOutlierFactor())])
 
 frame = pd.DataFrame(engine_run(6, leak=5.0)).set_index("time (s)")
 result = fc.run(fc.flight_from(frame, "run-6"), model)

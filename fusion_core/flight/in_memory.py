@@ -19,6 +19,7 @@ from .flight import Flight, open_flight
 from .manifest import FILENAME
 
 _FILE_NAME = re.compile(r"\w[\w .+()-]*")
+_UNIT = re.compile(r" [(\[].*[)\]]$")
 
 
 def flight_from(
@@ -36,16 +37,16 @@ def flight_from(
         raise InputError(name, "needs a data frame, or a dictionary of arrays or of data frames.")
     for word in (word for word in (name, *streams) if not _FILE_NAME.fullmatch(str(word))):
         raise InputError(repr(word), "cannot name a flight or a stream. Use letters, digits and -.")
-    tables = {stream: _table(table, name) for stream, table in streams.items()}
-    columns = {column for table in tables.values() for column in table.columns}
-    for column in units.keys() - columns:
-        raise InputError(name, f"has no column {column!r} for a unit. {suggest(column, columns)}")
+    given = {stream: dict(_columns(table)) for stream, table in streams.items()}
+    known = {column for columns in given.values() for column in columns}
+    for column in units.keys() - known:
+        raise InputError(name, f"has no column {column!r} for a unit. {suggest(column, known)}")
+    tables = {stream: _table(columns, units, name) for stream, columns in given.items()}
     scratch = Path(tempfile.mkdtemp(prefix="flightfuse-"))
     try:
         (folder := scratch / name / "recorder").mkdir(parents=True)
         for stream, table in tables.items():
-            headers = {it: f"{it} ({units[it]})" for it in table.columns if units.get(it)}
-            table.rename(headers).write_parquet(folder / f"{stream}.parquet")
+            table.write_parquet(folder / f"{stream}.parquet")
         flight = _opened(folder, options)
     except BaseException:
         shutil.rmtree(scratch)
@@ -71,17 +72,18 @@ def _is_table(data: object) -> bool:
     return isinstance(data, Mapping) or hasattr(data, "columns")
 
 
-def _table(data: Any, flight: str) -> pl.DataFrame:
-    if isinstance(data, pl.DataFrame):
-        return data
+def _table(columns: Mapping[str, Any], units: Mapping[str, str], flight: str) -> pl.DataFrame:
+    named = {f"{key} ({units[key]})" if units.get(key) else key: it for key, it in columns.items()}
     try:
-        return pl.DataFrame([series for key, it in _columns(data) for series in _series(key, it)])
+        return pl.DataFrame([series for key, it in named.items() for series in _series(key, it)])
     except (pl.exceptions.PolarsError, TypeError, ValueError) as error:
         cause = str(error).partition("\n")[0]
         raise InputError(flight, f"a table needs plain columns of one length ({cause}).") from None
 
 
 def _columns(data: Any) -> Iterator[tuple[str, Any]]:
+    if isinstance(data, pl.DataFrame):
+        data = data.to_dict()
     if hasattr(data, "coords"):  # xarray
         for key, array in {**data.coords, **data}.items():
             unit = array.attrs.get("units")
@@ -94,10 +96,14 @@ def _columns(data: Any) -> Iterator[tuple[str, Any]]:
 
 
 def _series(name: str, given: Any) -> Iterator[pl.Series]:
-    if getattr(getattr(given, "dtype", None), "tz", None):
+    if isinstance(given, pl.Series):
+        yield given.alias(name)
+    elif getattr(getattr(given, "dtype", None), "tz", None):
         yield pl.Series(name, given.to_numpy("datetime64[us]")).dt.replace_time_zone("UTC")
     elif (values := np.asarray(given)).ndim == 2:
-        yield from (pl.Series(f"{name}[{at}]", column) for at, column in enumerate(values.T))
+        stem = _UNIT.sub("", name)
+        for at, column in enumerate(values.T):
+            yield pl.Series(f"{stem}[{at}]{name.removeprefix(stem)}", column)
     elif values.dtype.kind == "m":
         yield pl.Series(f"{name} (s)", values / np.timedelta64(1, "s"))
     elif values.dtype.kind == "M":

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import random
-import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
@@ -14,13 +13,11 @@ import numpy as np
 
 from ..errors import InputError
 from ..flight.folders import entries
-from ..flight.meaning import infer_tag
 from ..flight.recognition import adapter_for, read_head
-from ..flight.units import canonical, convert
 from ..plugin.adapter import Adapter
 from ..plugin.registry import Registry
 from ..plugin.samples import usual_period
-from .contents import Yielded
+from .contents import Yielded, check_unit, invented
 from .report import Flaw, Report, described
 from .supplies import Supplies, samples_folder
 
@@ -31,9 +28,6 @@ _FOREIGN = {
     "prose": b"The weather was fine and the crew were briefed.\n" * 40,
 }
 _SLOWEST, _WEEK = 90.0, 7 * 86400.0  # seconds: between samples, and in all
-# By tag: a unit of its kind, and the most that it can read in that.
-_PHYSICAL = {"latitude": ("deg", 90.0), "longitude": ("deg", 360.0), "altitude": ("m", 1e6)}
-_PHYSICAL |= {"roll": ("deg", 720.0), "pitch": ("deg", 360.0), "airspeed": ("m/s", 1e4)}
 _REFUSE = "Check the signature and each length, and raise fc.InputError(path, cause)."
 
 
@@ -102,29 +96,11 @@ class _Trial:
                     raise Flaw(f"Its `utc` of {utc:g} is no date.", "Give Unix time, in seconds.")
 
     def units(self) -> str | None:
-        for whole in self._whole.values():
-            for (stream, name), column in whole.columns.items():
-                written = re.search(r"[(\[]([^\d\s][^)\]]*)[)\]]\s*$", name)
-                if not column.unit and written and canonical(written[1]) != written[1]:
-                    raise Flaw(f"{name!r} has its unit in its name.", "Move it to Column.unit.")
-                tag = infer_tag(stream, name, column.unit) if column.tag is None else column.tag
-                if tag in _PHYSICAL and column.unit and len(seen := whole.samples((stream, name))):
-                    unit, most = _PHYSICAL[tag]
-                    try:
-                        usual = float(np.median(np.abs(convert(seen, column.unit, unit))))
-                    except ValueError:
-                        raise Flaw(
-                            f"{name} means {tag}, but {column.unit!r} does not convert to {unit}.",
-                            'Spell the unit in the usual way, or give tag="" if that is wrong.',
-                        ) from None
-                    if usual > most:
-                        raise Flaw(
-                            f"{name} would read {usual:.4g} {unit} if it were in {column.unit}.",
-                            "Apply the format's scale, or correct the unit.",
-                        )
-        columns = [column for whole in self._whole.values() for column in whole.columns.values()]
-        is_bare = columns and not any(column.unit for column in columns)
-        return "No column has a unit. If the format states any, pass them on." if is_bare else None
+        wholes = self._whole.values()
+        doubts = [check_unit(whole, key) for whole in wholes for key in whole.columns]
+        if doubts and not any(it.unit for whole in wholes for it in whole.columns.values()):
+            return "No column has a unit. If the format states any, pass them on."
+        return next(filter(None, doubts), None)
 
     def repeats(self) -> None:
         for file, whole in self._whole.items():
@@ -155,7 +131,7 @@ class _Trial:
                         f"On the first {size} bytes of {file.name} it raised {described(error)}.",
                         "Keep the whole records and yield a Notice, or raise fc.InputError.",
                     ) from None
-                for name in _invented(part, whole, b"\0" not in content):
+                for name in invented(part, whole, b"\0" not in content):
                     raise Flaw(
                         f"From the first {size} bytes of {file.name} it gives a value of {name} "
                         "that the whole file does not have.",
@@ -204,14 +180,3 @@ class _Trial:
 
 def _files(path: Path) -> Iterator[Path]:
     return filter(Path.is_file, entries(path) if path.is_dir() else [path])
-
-
-def _invented(part: Yielded, whole: Yielded, is_text: bool) -> Iterator[str]:
-    for key in (key for key in part.values if key in whole.values):
-        own, true = part.samples(key), whole.samples(key)
-        # A text's last line needs no line end, so a cut in its last cell cannot always be seen.
-        if is_text and key == [*part.values][-1]:
-            own = own[:-1]
-        is_alike = (own.dtype.kind == "U") == (true.dtype.kind == "U")
-        if len(own) > len(true) or (is_alike and not np.isin(own, true).all()):
-            yield key[1]

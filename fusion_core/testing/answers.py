@@ -61,7 +61,7 @@ def breaches(monitor: Any, block: Block) -> Answer:
 def assessment(assessor: Any, blocks: Iterable[Block], events: Sequence[Event]) -> Answer:
     """Numbers are values, and words are part of the keys."""
     found = _expect(assessor.assess(blocks, events), Assessment, "assess")
-    if strays := [at for at in found.diagnoses if at not in range(len(events))]:
+    if strays := [at for at in (*found.diagnoses, *found.opinions) if at not in range(len(events))]:
         raise Flaw(
             f"It diagnoses the event {strays[0]!r} of {len(events)}.",
             "Key `diagnoses` by each event's place in the list that it was given, from 0.",
@@ -73,6 +73,7 @@ def assessment(assessor: Any, blocks: Iterable[Block], events: Sequence[Event]) 
                 f"An event ends after it starts, and its level is one of {get_args(EventLevel)}.",
             )
     body: dict[str, Any] = {"diagnoses": {int(at): it for at, it in found.diagnoses.items()}}
+    body["opinions"] = {int(at): asdict(it) for at, it in found.opinions.items()}
     body |= {"events": [*map(asdict, found.events)], "findings": dict(found.findings)}
     try:
         return _leaves(json.loads(json.dumps(body, allow_nan=False)), "its assessment")

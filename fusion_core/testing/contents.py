@@ -3,16 +3,23 @@
 from __future__ import annotations
 
 import json
+import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ..flight.meaning import infer_tag
+from ..flight.units import canonical, convert
 from ..plugin.adapter import Batch, Column, Frames, Notice, Reading, SourceFacts
 from .report import Flaw
+
+# By tag: a unit of its kind, and the most that it can read in that.
+_PHYSICAL = {"latitude": ("deg", 90.0), "longitude": ("deg", 360.0), "altitude": ("m", 1e6)}
+_PHYSICAL |= {"roll": ("deg", 720.0), "pitch": ("deg", 360.0), "airspeed": ("m/s", 1e4)}
 
 
 @dataclass
@@ -69,6 +76,41 @@ class Yielded:
         if values.dtype.kind in "OUT":
             return np.array([text for text in values.tolist() if text], str)
         return np.asarray(values[np.isfinite(values) & ~np.isin(values, self.columns[key].invalid)])
+
+
+def check_unit(whole: Yielded, key: tuple[str, str]) -> str | None:
+    (stream, name), column, seen = key, whole.columns[key], whole.samples(key)
+    written = re.search(r"[(\[]([^\d\s][^)\]]*)[)\]]\s*$", name)
+    if not column.unit and written and canonical(written[1]) != written[1]:
+        raise Flaw(f"{name!r} has its unit in its name.", "Move it to Column.unit.")
+    tag = infer_tag(stream, name, "") if column.tag is None else column.tag
+    if not (tag in _PHYSICAL and column.unit and len(seen) and seen.dtype.kind != "U"):
+        return None
+    unit, most = _PHYSICAL[tag]
+    try:
+        usual = float(np.median(np.abs(convert(seen.astype(float), column.unit, unit))))
+    except ValueError:
+        problem = f"{name} is in {column.unit!r}, which does not convert to {unit}."
+        if column.tag:
+            raise Flaw(problem, "Spell the unit in the usual way, or correct the tag.") from None
+        return f"{problem} It will not be taken for the {tag}."
+    if usual > most:
+        raise Flaw(
+            f"{name} would read {usual:.4g} {unit} if it were in {column.unit}.",
+            "Apply the format's scale, or correct the unit.",
+        )
+    return None
+
+
+def invented(part: Yielded, whole: Yielded, is_text: bool) -> Iterator[str]:
+    for key in (key for key in part.values if key in whole.values):
+        own, true = part.samples(key), whole.samples(key)
+        # A text's last line needs no line end, so a cut in its last cell cannot always be seen.
+        if is_text and key == [*part.values][-1]:
+            own = own[:-1]
+        is_alike = (own.dtype.kind == "U") == (true.dtype.kind == "U")
+        if len(own) > len(true) or (is_alike and not np.isin(own, true).all()):
+            yield key[1]
 
 
 def _layout(batch: Batch, stream: str) -> list[tuple[str, bool]]:

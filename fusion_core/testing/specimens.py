@@ -20,7 +20,7 @@ from ..plugin.registry import Registry
 
 # By fault, how far it moves each channel. A fault lasts the second half of its flight.
 FAULTS = {
-    "oil_leak": {"oil_pressure": -12.0},
+    "oil_leak": {"oil_pressure": -40.0},
     "rough_running": {"vibration": 0.4, "rpm": -200.0, "egt": -40.0},
 }
 _RATE, _FRAME_RATE = 10, 5
@@ -69,7 +69,7 @@ class _Sortie:
         time, noise = self._time(_RATE), np.random.default_rng([self.seed, 0]).normal
         roll, pitch, yaw = self._attitude(time)
         rates = (self._attitude(time + 0.01) - self._attitude(time - 0.01)) / 0.02
-        throttle = 60 + 25 * self._wander(time, 1) + 10 * np.tanh(3 * np.sin(time / 7 + self.seed))
+        throttle = 60 + 25 * np.tanh(2 * np.sin(time / 4 + self.seed)) + 3 * self._wander(time, 1)
         airspeed = 60 + 0.5 * throttle - 2 * pitch
         airspeed += self.eventful * np.interp(time, [6, 12, 18, 24], [0, 40, 40, 0])
         latitude, longitude, altitude = self._place(time)
@@ -130,10 +130,10 @@ class _Sortie:
         return np.arange(round(self.seconds * rate), dtype=float) / rate
 
     def _wander(self, time: Floats, which: int) -> Floats:
-        """From -1 to 1, smoothly."""
+        """From -1 to 1 and back, so that every flight covers the same range."""
         random = np.random.default_rng([self.seed, which])
-        periods, phases = random.uniform(5, 25, (4, 1)), random.uniform(0, 7, (4, 1))
-        return np.asarray(np.sin(2 * np.pi * time / periods + phases).mean(axis=0))
+        periods, phases = random.uniform([[5], [13]], [[6], [17]]), random.uniform(0, 7, (2, 1))
+        return np.asarray((0.3, 0.7) @ np.sin(2 * np.pi * time / periods + phases))
 
     def _attitude(self, time: Floats) -> Floats:
         """Roll, pitch and heading in degrees."""
