@@ -26,6 +26,7 @@ from .model import Model
 from .opening import Failure, Opener
 from .precedents import precedents
 from .recipe import Ingredient, judging_part, recipe, survey_recipe
+from .requirements import unfitted
 from .spreading import ShelvedScores
 from .standard import Standard
 from .survey import Surveyor
@@ -63,7 +64,8 @@ def fit(
         held_out = [part for fold in folds for part in fold]
         surveyor = Surveyor(surveying, settings)
         calibrate = partial(_calibrated, chain, held_out, study.is_lone, marks, surveyor)
-        return workers.call(calibrate, "Calibrating")
+        model = workers.call(calibrate, "Calibrating")
+    return replace(model, unfitted=unfitted(settings, registry))
 
 
 def _not_failed(flight: Shelved | Failure) -> Shelved:
