@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from ..errors import InputError
-from ..plugin.offers import BASES, origin, summary
+from ..plugin.offers import BASES, is_built_in, origin, summary
 from ..plugin.registry import Registry
 from .flights import JsonOption
 from .terminal import SOME_FAILED, say, table
@@ -37,6 +37,7 @@ def list_plugins(context: typer.Context, as_json: JsonOption = False) -> None:
             "name": name,
             "summary": summary(plugin),
             "origin": origin(plugin),
+            "built_in": is_built_in(plugin),
             "options": registry.attempt(name, _options, plugin) or [],
         }
         for kind in (*BASES, "commands")
@@ -47,7 +48,7 @@ def list_plugins(context: typer.Context, as_json: JsonOption = False) -> None:
         return
     rows = []
     for each in listed:
-        source = "" if each["origin"].startswith("flightfuse ") else f" [{each['origin']}]"
+        source = "" if each["built_in"] else f" [{each['origin']}]"
         rows.append((each["kind"], each["name"], each["summary"] + source))
         rows += [("", "", f"  {_in_words(option)}") for option in each["options"]]
     table(rows, indent="")

@@ -8,6 +8,7 @@ from __future__ import annotations
 import json
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from pydantic import TypeAdapter
@@ -18,15 +19,15 @@ from ..documents import MODEL
 from ..errors import InputError
 from ..locations import Location, located
 from ..outputs import new_folder
-from ..plugin.offers import origin
-from ..plugin.options import resolve_options
+from ..plugin.options import described, resolve_options
 from ..plugin.outliers import OutlierDetector, named_wrapper
 from ..plugin.registry import Plugins, Registry
 from ..plugin.stage import Stage
 from ..plugin.state import ARRAYS, arrays_file, learned, pack, read_arrays, restore, unpack
 from .chain import Chain
 from .precedents import Precedent
-from .recipe import KINDS, Ingredient
+from .recipe import Ingredient
+from .requirements import Requirement
 from .standard import Standard
 from .view import Schema
 
@@ -38,6 +39,7 @@ class Model:
     config: Config
     bands: dict[str, float] = field(default_factory=dict)  # by channel: seen against expected
     precedents: tuple[Precedent, ...] = ()
+    unfitted: tuple[Requirement, ...] = ()
 
     def __repr__(self) -> str:
         detectors = ", ".join(self.standard.layer.detectors)
@@ -71,19 +73,16 @@ class Model:
         arrays: dict[str, Any] = {}
         plugins = [
             _SavedPlugin(
-                ingredient.kind,
-                stage.name,
-                stage.version,
-                _as_json(ingredient),
-                pack(learned(stage), arrays, stage.name),
-                origin(ingredient.plugin),
-                isinstance(stage, OutlierDetector),
+                **vars(Requirement.of(ingredient)),
+                options=_as_json(ingredient),
+                state=pack(learned(stage), arrays, stage.name),
+                pickled=isinstance(stage, OutlierDetector),
             )
             for ingredient, stage in self.chain.members
         ]
         (packed, digest), chain = arrays_file(arrays), self.chain
         parts = self.config, chain.schema, self.standard, plugins, chain.unused, digest
-        saved = _Saved(*parts, self.bands, self.precedents)
+        saved = _Saved(*parts, self.bands, self.precedents, self.unfitted)
         return _JSON.dump_python(saved, mode="json"), packed
 
 
@@ -95,48 +94,43 @@ def load_model(
     registry: Registry | None = None,
 ) -> Model:
     """Only with `trust` does a model load that holds a wrapped estimator, which can run code."""
+    registry = Registry.of(registry, plugins)
     if isinstance(path, Model):
+        for requirement in path.unfitted:
+            requirement.met_by(registry, "the model")
         return path
-    folder, registry = located(path), Registry.of(registry, plugins)
-    saved = _JSON.validate_python(MODEL.read(folder))
-    arrays = read_arrays(folder, saved.arrays_sha256)
-    chain = Chain(saved.schema, unused=saved.unused)
-    for entry in saved.plugins:
-        plugin = _plugin_for(entry, registry, folder)
-        if issubclass(plugin, OutlierDetector) and not (trust or registry.trust):
-            raise InputError(
-                folder,
-                f"holds the estimator {entry.name} as a pickle, which can run any code when it is "
-                "loaded. If you trust whoever made this model, add --trust-model, or in Python "
-                "call fc.load_model(path, trust=True).",
-            )
-        ingredient = Ingredient(entry.kind, plugin, resolve_options(plugin, entry.options, folder))
-        stage = ingredient.make()
-        restore(stage, unpack(entry.state, arrays))
-        if isinstance(stage, OutlierDetector):
-            stage.check_versions(folder)
-        chain.members.append((ingredient, stage))
-    model = Model(chain, saved.standard, saved.config, saved.bands, saved.precedents)
+    saved = _JSON.validate_python(MODEL.read(folder := located(path)))
+    arrays, trust = read_arrays(folder, saved.arrays_sha256), trust or registry.trust
+    for requirement in saved.unfitted:
+        requirement.met_by(registry, folder)
+    members = [_revived(entry, arrays, registry, trust, folder) for entry in saved.plugins]
+    chain = Chain(saved.schema, members, saved.unused)
+    model = Model(
+        chain, saved.standard, saved.config, saved.bands, saved.precedents, saved.unfitted
+    )
     vars(model)["checksum"] = json.loads((folder / MODEL.filename).read_bytes())["checksum"]
     return model
 
 
-def _plugin_for(entry: _SavedPlugin, registry: Registry, model: object) -> type[Stage]:
-    """Only ever from the registry: what a model names is never imported."""
-    if entry.pickled:
-        return named_wrapper(entry.name)
-    offered: dict[str, type[Stage]] = getattr(registry, entry.kind) if entry.kind in KINDS else {}
-    if (plugin := offered.get(entry.name)) and plugin.version >= entry.version:
-        return plugin
-    source = f", from {entry.origin}" * bool(entry.origin)
-    way_out = (
-        f"{origin(plugin)} has only version {plugin.version}. Upgrade it, or fit again."
-        if plugin
-        else "Install it, or hand it over with --plugin FILE.py or plugins=[...]."
-    )
-    raise InputError(
-        model, f"needs the plugin {entry.name}, version {entry.version}{source}. {way_out}"
-    )
+def _revived(
+    entry: _SavedPlugin, arrays: Any, registry: Registry, trust: bool, folder: Path
+) -> tuple[Ingredient, Stage]:
+    plugin = named_wrapper(entry.name) if entry.pickled else entry.met_by(registry, folder)
+    if issubclass(plugin, OutlierDetector) and not trust:
+        raise InputError(
+            folder,
+            f"holds the estimator {entry.name} as a pickle, which can run any code when it is "
+            "loaded. If you trust whoever made this model, add --trust-model, or in Python "
+            "call fc.load_model(path, trust=True).",
+        )
+    # A default need not survive JSON, or fit its own annotation, as infinity and None may not.
+    defaults = {each["name"]: each["default"] for each in described(plugin) if not each["required"]}
+    given = {key: it for key, it in entry.options.items() if it != defaults.get(key, ...)}
+    ingredient = Ingredient(entry.kind, plugin, resolve_options(plugin, given, folder))
+    restore(stage := ingredient.make(), unpack(entry.state, arrays))
+    if isinstance(stage, OutlierDetector):
+        stage.check_versions(folder)
+    return ingredient, stage
 
 
 def _as_json(ingredient: Ingredient) -> dict[str, Any]:
@@ -148,14 +142,10 @@ def _as_json(ingredient: Ingredient) -> dict[str, Any]:
         ) from None
 
 
-@dataclass(frozen=True)
-class _SavedPlugin:
-    kind: str
-    name: str
-    version: int
+@dataclass(frozen=True, kw_only=True)
+class _SavedPlugin(Requirement):
     options: dict[str, Any]
     state: dict[str, Any]
-    origin: str = ""  # its package and that one's version, or its file
     pickled: bool = False
 
 
@@ -169,6 +159,7 @@ class _Saved:
     arrays_sha256: str
     bands: dict[str, float] = field(default_factory=dict)
     precedents: tuple[Precedent, ...] = ()
+    unfitted: tuple[Requirement, ...] = ()
 
 
 _JSON, _OPTIONS = TypeAdapter(_Saved), TypeAdapter(dict[str, Any])

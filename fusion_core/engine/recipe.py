@@ -12,7 +12,7 @@ from typing import Any
 from ..config import Config, PluginEntry
 from ..errors import InputError, suggest
 from ..plugin.block import Block
-from ..plugin.offers import origin
+from ..plugin.offers import is_built_in
 from ..plugin.options import resolve_options
 from ..plugin.registry import Registry
 from ..plugin.stage import Assessor, Breach, Deriver, Detector, Monitor, Stage
@@ -73,7 +73,7 @@ def survey_recipe(
     enabled = _enabled(config, registry, built_in)
     for plugin in (each.plugin for each in enabled if built_in):
         is_fitted = issubclass(plugin, Detector | Assessor) and not issubclass(plugin, Monitor)
-        if is_fitted and plugin.name not in built_in and not _is_built_in(plugin):
+        if is_fitted and plugin.name not in built_in and not is_built_in(plugin):
             log.warning(
                 "%s is not in the model, so it is not used. Fit again with it.", plugin.name
             )
@@ -91,10 +91,6 @@ def published_recipe(
         if issubclass(each.plugin, Deriver) and each.plugin.published
     }
     return [found[name][0] for name in _sorted({name: it[1] for name, it in found.items()})]
-
-
-def _is_built_in(plugin: type[Stage]) -> bool:
-    return origin(plugin).startswith("flightfuse ")
 
 
 def _stand_in(file: str, error: str) -> Ingredient:

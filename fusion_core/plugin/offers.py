@@ -89,6 +89,10 @@ def origin(plugin: Any) -> str:
     return _distributions().get(module.partition(".")[0], module)
 
 
+def is_built_in(plugin: object) -> bool:
+    return origin(plugin).startswith(f"{PROJECT} ")
+
+
 def summary(plugin: object) -> str:
     return (plugin.__doc__ or "").strip().partition("\n")[0]
 

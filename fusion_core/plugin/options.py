@@ -2,6 +2,7 @@
 
 import inspect
 import re
+import warnings
 from collections.abc import Mapping
 from functools import cache, partialmethod
 from pathlib import Path
@@ -50,10 +51,12 @@ def options_of(plugin: type) -> type[Settings]:
         ) from None
 
 
+@cache
 def described(plugin: type) -> list[dict[str, Any]]:
     """Each option's `name`, `type` in words, whether it is `required`, and `default`."""
     model = options_of(plugin)
-    schema = model.model_json_schema()
+    with warnings.catch_warnings(action="ignore"):  # of a default that JSON cannot hold
+        schema = model.model_json_schema()
     return [
         {
             "name": name,

@@ -2,14 +2,14 @@ import pytest
 
 import fusion_core as fc
 from fusion_core import testing
-from fusion_core.plugin.offers import BASES, origin
+from fusion_core.plugin.offers import BASES, is_built_in
 
 REGISTRY = fc.Registry()
 BUILT_IN = {
     name
     for kind in BASES
     for name, plugin in getattr(REGISTRY, kind).items()
-    if origin(plugin).startswith("flightfuse ")
+    if is_built_in(plugin)
 }
 
 

@@ -179,3 +179,19 @@ def test_a_registry_takes_its_files_and_its_trust_to_another_process(peak):
         "assert registry.detectors['peak']().gain == 1"
     )
     subprocess.run([sys.executable, "-c", script], input=packed, check=True)
+
+
+def test_a_model_needs_the_monitors_that_it_was_fitted_beside(logs, alone):
+    class Rule(fc.Monitor):
+        name = "rule"
+
+        def check(self, block):
+            return ()
+
+    file = write("odd.py", PEAK.replace("    side:", "    cap: float = float('inf')\n    side:"))
+    model = fc.fit(Path("healthy").iterdir(), plugins=[file, Rule])
+    model.save("model")
+    for given in (model, "model"):
+        with pytest.raises(fc.InputError, match="needs the plugin rule"):
+            fc.run("new.csv", given, plugins=file)
+    assert fc.load_model("model", plugins=[file, Rule]).chain.detectors[0].cap == float("inf")
