@@ -8,6 +8,7 @@ from typer.testing import CliRunner
 
 import fusion_core as fc
 from fusion_plugins.stacking.command import predict, train
+from fusion_plugins.stacking.sheets import Sheet
 
 app = typer.Typer()
 app.command()(train)
@@ -52,6 +53,7 @@ def ahead(tmp_path_factory):
         "train", saved(folder, pumps(0)[0]), "-o", folder / "m", *options, "--history", 16
     )
     assert "fault (84)" in said
+    assert "Taken as marking a fault: seized." in said
     assert "On held-out units" in said
     return folder / "m"
 
@@ -78,7 +80,7 @@ def test_a_table_saved_another_way_gives_the_same_chances(ahead, tmp_path):
     ("change", "message"),
     [
         (lambda it: it.rename({"Oil": "Oils"}), "no column 'Oil'. Did you mean 'Oils'"),
-        (lambda it: it.with_columns(Date=pl.lit("01/02/2024")), "begins like 2024-03-31"),
+        (lambda it: it.with_columns(Date=pl.lit("01/02/2024")), "day first or month first"),
         (lambda it: it.with_columns(Pump=pl.col("Pump").shift()), "'Pump' is empty in row 1"),
         (lambda it: it.rename({"Heat (degC)": "Heat (kg)"}), "learned it in degC"),
         (lambda it: it.with_columns(pl.lit("?").alias("Heat (degC)")), "'Heat' has no numbers"),
@@ -118,3 +120,24 @@ def test_what_cannot_be_learned_is_explained(tmp_path, options, message):
     with pytest.raises(fc.InputError, match=message):
         command("train", saved(tmp_path, pumps(0, 2)[0]), "-o", tmp_path / "m", *options)
     assert not (tmp_path / "m").exists()
+
+
+@pytest.mark.parametrize(
+    "dates",
+    [
+        ("12/01/2024", "13/01/2024"),
+        ("1/12/2024", "1/13/2024"),
+        ("12 Jan 2024", "13 Jan 2024"),
+        ("2024-01-12", "2024-01-13T00:00:00Z"),
+        ("2024-01-12 02:00:00+02:00", "2024-01-13 00:00"),
+    ],
+)
+def test_dates_are_read_in_any_form_that_leaves_no_doubt(tmp_path, dates):
+    sheet = Sheet(saved(tmp_path, pl.DataFrame({"day": dates, "heat": [60, 61]})), header=True)
+    assert sheet.times("day").tolist() == [19734, 19735]
+
+
+def test_labels_keep_their_codes_and_are_not_split_by_spelling(tmp_path):
+    typed = ["0"] * 30 + ["0.0", "E7", "e7.", "E7", "n/a"]
+    path = saved(tmp_path, pl.DataFrame({"heat": range(35), "state": typed}))
+    assert Sheet(path, True, [None]).labels("state")[-5:].to_list() == ["0", "E7", "E7", "E7", None]

@@ -53,7 +53,7 @@ if (choice) {
       html(
         "option",
         { value: data.measures.indexOf(measure) },
-        name === "Flight" ? measure.name : `${name}: ${measure.name}`,
+        ["Flight", "Assessed"].includes(name) ? measure.name : `${name}: ${measure.name}`,
       );
     choice.append(html("optgroup", { label: name }, measures.map(option)));
   }

@@ -51,7 +51,9 @@ class FaultPrediction(fc.Assessor):
         if self.why_not_:
             return self._found(None, self.why_not_)
         flight = next(symptoms(blocks, self.horizon))
-        lacking = (fc.sustained(flight.recorded, _LOOK_BACK) < 1e-9) & self.usual_
+        silent = fc.sustained(flight.recorded, _LOOK_BACK) == 0
+        lacking = silent & (self.coverage_ > 0.9) | silent.all(axis=0) & (self.coverage_ > 0.5)
+        lacking[silent.all(axis=1)] = True
         judged = ~lacking.any(axis=1)
         if not judged[flight.time >= flight.time[-1] - _STALEST * self.horizon].any():
             names = np.array(flight.block.names)[lacking[-1]].tolist()
@@ -61,7 +63,7 @@ class FaultPrediction(fc.Assessor):
         ticks = ticks[:: -max(1, len(ticks) // _COURSE)][::-1]
         chances = self._chances(flight.rows[ticks])
         measured = self.calibration_
-        remark = f"{measured['base_rate']:.0%} is usual; learned from {measured['recordings']} "
+        remark = f"{measured['base_rate']:.1%} is usual; learned from {measured['recordings']} "
         remark += "recordings with a fault"
         if measured["brier"] >= measured["brier_of_base_rate"]:
             chances[:] = measured["base_rate"]
@@ -69,12 +71,14 @@ class FaultPrediction(fc.Assessor):
         elif any(event.level == "anomalous" for event in events):
             remark += "; the chance is of a new fault, and says nothing of this flight's events"
         course = {"time": flight.time[ticks].round(3).tolist(), "chance": chances.round(4).tolist()}
-        return self._found(float(chances[-1]), remark, calibration=measured, course=course)
+        return self._found(
+            round(float(chances[-1]), 4), remark, calibration=measured, course=course
+        )
 
     def _learn(self, baseline: fc.Baseline, faulted: set[str]) -> str:
         """Returns why it could not, if so."""
         examples = Examples.of(symptoms(baseline.unabridged, self.horizon))
-        recordings, self.usual_ = examples.recordings, examples.usual
+        recordings, self.coverage_ = examples.recordings, examples.coverage
         if faulted.isdisjoint(recordings):  # the engine has cut a lone recording into slices
             return f"it takes {_FEWEST_RECORDINGS} recordings with healthy flying before a fault"
         came, known, rate = outcomes(examples.to_fault, examples.to_end, self.horizon)
@@ -82,19 +86,19 @@ class FaultPrediction(fc.Assessor):
             if (count := len(set(recordings[rows]))) < _FEWEST_RECORDINGS:
                 return (
                     f"it takes {_FEWEST_RECORDINGS} recordings in which healthy flying is followed "
-                    f"by {what} within {self.horizon:g} s, and there are {count}"
+                    f"by {what} within {self.horizon:,.10g} s, and there are {count}"
                 )
-        from .estimator import StackedFaultPredictor
+        from .estimator import StackedFaultPredictor, state_of
 
         stack = StackedFaultPredictor(
             self.method, operating_points=False, final=self.final, random_state=self.seed
         )
         recordings, came = recordings[known], came[known]
-        self.stack_ = vars(stack.fit(examples.rows[known], came, recordings))
+        self.stack_ = state_of(stack.fit(examples.rows[known], came, recordings))
         self.learned_at_ = float(came.mean())
         self.calibration_: dict[str, Any] = {"base_rate": rate}
         self.calibration_["recordings"] = len(set(recordings[came]))
-        held_out = self._tempered(self.stack_.pop("held_out_")[:, 1])
+        held_out = self._tempered(stack.held_out_[:, 1])
         self.calibration_ |= reliability(held_out, came, rate)
         return ""
 
@@ -111,11 +115,11 @@ class FaultPrediction(fc.Assessor):
         )
 
     def _found(self, chance: float | None, remark: str, **more: Any) -> fc.Assessment:
-        name = f"Chance of a fault within {self.horizon:g} s"
+        name = f"Chance of a fault within {self.horizon:,.10g} s"
         if chance is None:
             more, remark = {"why_not": remark}, f"{name}: none is given, because {remark}."
         else:
-            remark = f"{name} more of flying: {chance:.0%} ({remark})."
+            remark = f"{name} more of flying: {chance:.1%} ({remark})."
         figure = {"name": name, "value": chance, "unit": "0 to 1", "remark": remark}
         findings = {"chance": chance, "horizon": self.horizon, **more, "figures": [figure]}
         return fc.Assessment(findings=findings)

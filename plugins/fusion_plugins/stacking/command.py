@@ -64,7 +64,7 @@ def train(
     from .records import RecordsModel
     from .sheets import Sheet
 
-    sheet = Sheet(table, header, text=[unit] if unit else [])
+    sheet = Sheet(table, header, text=[unit] * bool(unit) + [target] * (not run_to_failure))
     target = None if run_to_failure else sheet.name(target or sheet.cells.columns[-1])
     model = RecordsModel(target, unit and sheet.name(unit), time and sheet.name(time), horizon)
     stack = StackedFaultPredictor(

@@ -166,9 +166,14 @@ class StackedFaultPredictor(ClassifierMixin, fc.Saveable, BaseEstimator):  # typ
         return np.hstack([rows, flags, trends_by_group(rows, units, self.history)])
 
 
+def state_of(stack: StackedFaultPredictor) -> State:
+    """What another model keeps of a fitted stack."""
+    return {name: value for name, value in vars(stack).items() if name != "held_out_"}
+
+
 def revived(state: State) -> StackedFaultPredictor:
-    """From the `vars` of a fitted one, as they are kept within another model."""
-    vars(stack := StackedFaultPredictor()).update(state)
+    stack = StackedFaultPredictor()
+    stack.__dict__.update(state)
     return stack
 
 

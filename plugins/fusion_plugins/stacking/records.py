@@ -12,8 +12,8 @@ from sklearn.metrics import average_precision_score
 import fusion_core as fc
 
 from .calibration import outcomes, reliability, reweighed
-from .columns import as_numbers
-from .estimator import StackedFaultPredictor, revived
+from .columns import Vocabulary, as_numbers
+from .estimator import StackedFaultPredictor, revived, state_of
 from .learner import Codes
 from .sheets import Sheet
 
@@ -32,6 +32,7 @@ class RecordsModel(fc.Saveable):
         self, target: str | None, unit: str | None, time: str | None, horizon: float | None
     ) -> None:
         self.target, self.unit, self.time, self.horizon = target, unit, time, horizon
+        self.marks_: list[str] = []  # the target's words that were taken for faults
 
     def fit(self, sheet: Sheet, stack: StackedFaultPredictor, ignore: Collection[str]) -> list[str]:
         """Returns how well it did on held-out rows, as lines to print."""
@@ -46,7 +47,7 @@ class RecordsModel(fc.Saveable):
         truth, units = labels.to_numpy()[rows], self._units(sheet, rows)
         table = self._table(sheet)[rows]
         try:
-            self.stack_ = vars(stack.fit(table, truth, units))
+            self.stack_ = state_of(stack.fit(table, truth, units))
         except ValueError as error:
             raise fc.InputError(sheet.path, str(error)) from error
         self.rates_ = None if rate is None else (float(np.mean(truth == _FAULT)), rate)
@@ -55,19 +56,19 @@ class RecordsModel(fc.Saveable):
         for name, words in zip(self.columns_, stack.words_, strict=True):
             if words == []:
                 log.warning("%s: %r is not used: its words do not recur.", sheet.path, name)
-        return self._measured(self.stack_.pop("held_out_"), truth)
+        return self._measured(stack.held_out_, truth)
 
     def predict(self, sheet: Sheet) -> pl.DataFrame:
         """For each row of the sheet, in its order."""
         stack, table = revived(self.stack_), self._table(sheet)
-        self._check_readings(sheet, table)
+        self._check_cells(sheet, table, stack.words_)
         rows = self._order(sheet) if stack.history else np.arange(len(table))
         units = self._units(sheet, rows) if stack.history else None
         if units is not None and len(rows) < len(set(units)) * stack.history / 16:
             log.warning("%s: few rows a unit. Include each unit's earlier rows.", sheet.path)
         chances = stack.predict_proba(table[rows], units)[np.argsort(rows)]
         keys = [it for it in (self.unit, self.time) if it and sheet.find(it)]
-        found = {it: sheet.words(it) for it in keys} or {"row": np.arange(len(rows)) + 1}
+        found = {it: sheet.words(it) for it in keys} or {"row": pl.Series(range(1, len(rows) + 1))}
         if self.rates_:
             return pl.DataFrame({**found, "chance": reweighed(chances[:, 0], *self.rates_)})
         named = {f"chance of {it}": chances[:, at] for at, it in enumerate(stack.classes_)}
@@ -85,7 +86,7 @@ class RecordsModel(fc.Saveable):
         return sheet.filled(self.unit).to_numpy()[rows] if self.unit else None
 
     def _classes(self, sheet: Sheet) -> tuple[pl.Series, None]:
-        labels = sheet.words(str(self.target))
+        labels = sheet.labels(str(self.target))
         if count := labels.null_count():
             log.warning("%s: %d row(s) with no %r are left out.", sheet.path, count, self.target)
         if labels.n_unique() > max(20, len(labels) / 5):
@@ -102,7 +103,7 @@ class RecordsModel(fc.Saveable):
         rows = pl.DataFrame(
             {"unit": sheet.filled(str(self.unit)), "time": sheet.times(str(self.time))}
         )
-        marks = sheet.words(self.target).str.to_lowercase() if self.target else None
+        marks = sheet.labels(self.target).str.to_lowercase() if self.target else None
         faulty = time == time.max().over("unit") if marks is None else ~marks.is_in(_HEALTHY)
         rows = rows.with_columns(onset=pl.when(faulty).then(time))
         onset = pl.col("onset").backward_fill().over("unit", order_by="time").fill_null(np.inf)
@@ -113,19 +114,22 @@ class RecordsModel(fc.Saveable):
             healthy = ", ".join(_HEALTHY)
             cause = f"{self.target!r} marks every row as faulty. A healthy row's is empty or one of"
             raise fc.InputError(sheet.path, f"{cause}: {healthy}.")
+        if marks is not None:
+            self.marks_ = marks.filter(~marks.is_in(_HEALTHY)).unique().sort().to_list()
         came, known, rate = outcomes(ahead[usable, 0], ahead[usable, 1], horizon)
         labels = pl.Series([None] * len(rows), dtype=pl.String)
         words = np.where(came, _FAULT, _NONE)[known].tolist()
         return labels.scatter(np.flatnonzero(usable)[known], words), rate
 
-    def _check_readings(self, sheet: Sheet, table: NDArray[Any]) -> None:
+    def _check_cells(self, sheet: Sheet, table: NDArray[Any], known: Vocabulary) -> None:
         """A few gaps can be filled, but not a column that is gone."""
-        for name, cells in zip(self.columns_, table.T, strict=True):
-            if name in self.readings_ and np.isnan(as_numbers(cells[:, None], [None])).all():
+        for name, cells, words in zip(self.columns_, table.T, known, strict=True):
+            numbers = as_numbers(cells[:, None], [words])
+            if words and (count := np.count_nonzero(~numbers.any(axis=1))):
+                log.warning("%s: in %d row(s) %r has no known word.", sheet.path, count, name)
+            elif name in self.readings_ and not words and np.isnan(numbers).all():
                 if len(table) >= _SHORT_TABLE:
-                    raise fc.InputError(
-                        sheet.path, f"{name!r} has no numbers, and the model needs it."
-                    )
+                    raise fc.InputError(sheet.path, f"{name!r} has no numbers, and is needed.")
                 log.warning("%s: %r has no numbers, so they are estimated.", sheet.path, name)
 
     def _measured(self, chances: fc.Floats, truth: NDArray[Any]) -> list[str]:
@@ -134,6 +138,7 @@ class RecordsModel(fc.Saveable):
         right = np.mean(classes[chances.argmax(axis=1)] == truth)
         lines = [
             f"Learned from {len(truth):,} rows and {len(self.columns_)} columns: {listed}.",
+            *[f"Taken as marking a fault: {', '.join(self.marks_[:12])}."] * bool(self.marks_),
             f"On held-out {'units' if self.unit else 'rows'}:",
             f"accuracy {right:.1%} (always saying the commonest: {counts.max() / len(truth):.1%})",
         ]

@@ -15,14 +15,17 @@ import fusion_core as fc
 
 log = logging.getLogger(__name__)
 
-_ISO_DATE = r"^\d{4}-\d\d-\d\d"
-_DAY = 86_400_000  # milliseconds
+_DAYS = ("%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%d %b %Y", "%d-%b-%Y")
+_CLOCKS = ("", " %H:%M", " %H:%M:%S%.f", " %H:%M:%S%.f%#z")
+_EARLIEST = -25_000  # days from 1970: before it, a year of two digits was read as it stands
+_UNLABELLED = ("", "?", "na", "n/a", "#n/a", "nan", "null")
 
 
 class Sheet:
     """A whole table. A column may be named in any case, with or without its unit."""
 
-    def __init__(self, path: Path, header: bool, text: Collection[str] = ()) -> None:
+    def __init__(self, path: Path, header: bool, text: Collection[str | None] = ()) -> None:
+        """The columns in `text` are kept as they were typed. None stands for the last."""
         self.path = path
         self.units: dict[str, str] = {}
         self.cells = self._with_header(text) if header else self._without_header()
@@ -44,7 +47,7 @@ class Sheet:
 
     def words(self, name: str) -> pl.Series:
         """As text, where 3.0 is 3."""
-        return self.cells[self.name(name)].cast(pl.String).str.replace(r"^(-?\d+)\.0+$", "$1")
+        return self.cells[self.name(name)].cast(pl.String).str.replace(r"^(-?\d+)[.,]0+$", "$1")
 
     def filled(self, name: str) -> pl.Series:
         if (words := self.words(name)).has_nulls():
@@ -52,20 +55,30 @@ class Sheet:
             raise fc.InputError(self.path, f"{name!r} is empty in row {row} of the data. Fill it.")
         return words
 
+    def labels(self, name: str) -> pl.Series:
+        """Words that differ only in case or a full stop are one, spelled as it most often is."""
+        words = self.words(name).alias("word").to_frame()
+        key = pl.col("word").str.normalize("NFKC").str.to_lowercase().str.strip_chars_end(".")
+        usual = pl.col("word").mode().min().over(key)
+        return words.select(pl.when(~key.is_in(_UNLABELLED)).then(usual)).to_series()
+
     def times(self, name: str) -> fc.Floats:
         """Numbers as they are, and dates in days."""
-        words = self.filled(name)
-        if words.str.contains(_ISO_DATE).all():
-            times = words.str.to_datetime(strict=False).dt.epoch("ms") / _DAY
+        words = self.filled(name).str.replace(r"(\d)T(\d)", "$1 $2").str.strip_suffix("Z")
+        readings = [words.cast(pl.Float64, strict=False).fill_nan(None)]
+        for day in _DAYS if readings[0].has_nulls() else ():
+            dates = (words.str.to_datetime(day + it, strict=False).dt.epoch("ms") for it in _CLOCKS)
+            days = pl.select(pl.coalesce(*dates) / 86_400_000).to_series()
+            readings.append(days.set((days < _EARLIEST).fill_null(False), None))
+        best = min(readings, key=pl.Series.null_count)
+        if best.has_nulls():
+            cause = f"holds {words.filter(best.is_null())[0]!r}"
+        elif any(not it.has_nulls() and not it.equals(best) for it in readings):
+            cause = f"has dates such as {words[0]!r}, which may be day first or month first"
         else:
-            times = words.cast(pl.Float64, strict=False).fill_nan(None)
-        if times.has_nulls():
-            raise fc.InputError(
-                self.path,
-                f"{name!r} holds {words.filter(times.is_null())[0]!r}. Times must be all numbers, "
-                "or all dates in one form that begins like 2024-03-31.",
-            )
-        return times.to_numpy()
+            return best.to_numpy()
+        way_out = "Give times as numbers, or as dates like 2024-03-31."
+        raise fc.InputError(self.path, f"{name!r} {cause}. {way_out}")
 
     def values(self, name: str, unit: str) -> NDArray[Any]:
         """Numbers in `unit`, or words."""
@@ -79,13 +92,14 @@ class Sheet:
             cause = f"{name!r} is in {own}, and the model learned it in {unit}."
             raise fc.InputError(self.path, cause) from None
 
-    def _with_header(self, text: Collection[str]) -> pl.DataFrame:
+    def _with_header(self, text: Collection[str | None]) -> pl.DataFrame:
         try:
             table = fc.open_table(self.path)
         except fc.InputError as error:
             hint = " If it has none, add --no-header." * ("column names" in error.cause)
             raise fc.InputError(self.path, error.cause + hint) from None
-        cells, self.units = pl.concat(table.batches(text)), table.units
+        names = [name or [*table.units][-1] for name in text]
+        cells, self.units = pl.concat(table.batches(names)), table.units
         for notice in table.notices:
             log.warning("%s: %s", self.path, notice)
         return cells

@@ -22,7 +22,7 @@ class Symptoms:
     block: fc.Block  # its last
     time: fc.Floats
     rows: fc.Floats  # (tick, symptom)
-    recorded: fc.Floats  # (tick, channel): the share of the tick for which it has a value
+    recorded: NDArray[np.bool_]  # (tick, channel): whether it has a value
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Examples:
     to_fault: fc.Floats  # seconds
     to_end: fc.Floats  # of the recording
     rows: fc.Floats
-    usual: NDArray[np.bool_]  # for each channel, whether nearly every flight has it
+    coverage: fc.Floats  # for each channel, the share of ticks in which it has a value
 
     @staticmethod
     def of(stretches: Iterable[Symptoms]) -> "Examples":
@@ -45,14 +45,14 @@ class Examples:
             table = np.column_stack([numbers, np.full(len(numbers), len(names)), *ahead, it.rows])
             ticks += len(numbers)
             names.append(it.block.recording)
-            present.append(it.recorded.any(axis=0))
+            present.append(it.recorded.sum(axis=0))
             tables.append(table[numbers % stride == 0])
             while ticks > stride * min(_MOST_ROWS, _MOST_VALUES // table.shape[1]):
                 stride *= 2
                 tables = [each[each[:, 0] % stride == 0] for each in tables]
-        table, usual = np.vstack(tables), np.mean(present, axis=0) > 0.9
+        table, coverage = np.vstack(tables), np.sum(present, axis=0) / ticks
         recordings = np.array(names)[table[:, 1].astype(int)]
-        return Examples(recordings, table[:, 2], table[:, 3], table[:, 4:], usual)
+        return Examples(recordings, table[:, 2], table[:, 3], table[:, 4:], coverage)
 
 
 def symptoms(blocks: Iterable[fc.Block], horizon: float) -> Iterator[Symptoms]:
@@ -70,7 +70,7 @@ def symptoms(blocks: Iterable[fc.Block], horizon: float) -> Iterator[Symptoms]:
 
 
 def _sums(block: fc.Block, horizon: float) -> fc.Floats:
-    """For each tick: its number, last step and length, and each measure's count and total."""
+    """For each tick: its number, its last step, and each measure's count and total."""
     values = block.values.clip(-1e15, 1e15)
     jitter = np.abs(np.diff(values, axis=0, prepend=np.nan))
     shaking = np.where(np.isnan(block.spread), jitter, block.spread)
@@ -79,7 +79,7 @@ def _sums(block: fc.Block, horizon: float) -> fc.Floats:
     length = block.steps(min(horizon / _TICKS_A_HORIZON, _LONGEST_TICK))
     steps = np.rint(block.time[block.lead :] / block.step)
     starts = np.unique(steps // length, return_index=True)[1]
-    parts = np.column_stack([np.ones(len(steps)), np.isfinite(measures), np.nan_to_num(measures)])
+    parts = np.hstack([np.isfinite(measures), np.nan_to_num(measures)])
     ends = np.append(starts[1:], len(steps)) - 1
     return np.column_stack([steps[ends] // length, steps[ends], np.add.reduceat(parts, starts)])
 
@@ -87,8 +87,7 @@ def _sums(block: fc.Block, horizon: float) -> fc.Floats:
 def _joined(block: fc.Block, parts: list[fc.Floats]) -> Symptoms:
     table = np.vstack(parts)
     starts = np.unique(table[:, 0], return_index=True)[1]  # a tick may lie across two blocks
-    sums = np.add.reduceat(table[:, 2:], starts)
-    counts, totals = np.hsplit(sums[:, 1:], 2)
+    counts, totals = np.hsplit(np.add.reduceat(table[:, 2:], starts), 2)
     time = np.maximum.reduceat(table[:, 1], starts) * block.step
     rows = trends(totals, counts, _HISTORY)
-    return Symptoms(block, time, rows, counts[:, : len(block.channels)] / sums[:, :1])
+    return Symptoms(block, time, rows, counts[:, : len(block.channels)] > 0)
