@@ -6,6 +6,7 @@ import pytest
 import fusion_core as fc
 from campaigns import cruise, flight
 from fusion_core.report.trends import trends
+from fusion_plugins.stacking.assessor import FaultPrediction
 from fusion_plugins.stacking.calibration import outcomes
 from fusion_plugins.stacking.symptoms import Examples, symptoms
 
@@ -55,6 +56,8 @@ def test_the_chance_rises_before_a_fault_and_reaches_the_pages(predicting, tmp_p
         verdicts[name] = json.loads(report.with_name("verdict.json").read_text())
     sound, worn = (verdict["findings"]["fault_prediction"] for verdict in verdicts.values())
     assert 0 < sound["chance"] < 0.2 < 0.8 < worn["chance"] < 1
+    assert [it["verdict"] for it in verdicts.values()] == ["nominal", "review"]
+    assert "chance of beginning within 20 s" in verdicts["sortie-10"]["reason"]
     assert worn["course"]["chance"][len(worn["course"]["time"]) // 4] < 0.2
     assert worn["calibration"]["brier"] < worn["calibration"]["brier_of_base_rate"] / 2
     assert f"more of flying: {worn['chance']:.1%}" in report.read_text()
@@ -83,8 +86,9 @@ def test_too_few_faults_give_no_chance_and_say_so(tmp_path, caplog):
     assert findings["why_not"] in caplog.text
 
 
-def test_it_is_off_without_a_horizon(model, tmp_path):
-    assert "fault_prediction" not in fc.run(flight(tmp_path, "new", cruise(504)), model).findings
+def test_it_is_off_without_a_horizon():
+    with pytest.raises(fc.NothingToLearn, match="no horizon"):
+        FaultPrediction().fit([])
 
 
 def test_the_base_rate_allows_for_recordings_that_end_within_the_horizon():

@@ -2,10 +2,11 @@
 
 import logging
 from collections.abc import Iterable, Sequence
-from typing import Any, Literal
+from dataclasses import replace
+from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import NonNegativeInt, PositiveFloat
+from pydantic import Field, NonNegativeInt, PositiveFloat
 
 import fusion_core as fc
 
@@ -24,6 +25,7 @@ class FaultPrediction(fc.Assessor):
     """Learns what came before the labelled faults, and gives the chance of one within `horizon`.
 
     The horizon is in seconds of flight time, and runs on through a recording's later flights.
+    A chance above `review_above`, and above the usual rate, asks for a review.
     """
 
     name = "fault_prediction"
@@ -32,11 +34,13 @@ class FaultPrediction(fc.Assessor):
     def __init__(
         self,
         horizon: PositiveFloat | None = None,
+        review_above: Annotated[float, Field(gt=0, le=1)] = 0.5,
         method: Literal["default", "paper"] = "default",
         final: Literal["logistic", "xgboost"] | None = None,
         seed: NonNegativeInt = 0,
     ) -> None:
         self.horizon, self.method, self.final, self.seed = horizon or 0.0, method, final, seed
+        self.review_above = review_above
         self.needs = fc.Needs(signals=True, derivers=("residuals",) if horizon else ())
 
     def fit(self, baseline: fc.Baseline) -> None:
@@ -61,19 +65,34 @@ class FaultPrediction(fc.Assessor):
             return self._found(None, f"the end of this flight lacks {listed}")
         ticks = np.flatnonzero(judged)
         ticks = ticks[:: -max(1, len(ticks) // _COURSE)][::-1]
-        chances = self._chances(flight.rows[ticks])
-        measured = self.calibration_
-        remark = f"{measured['base_rate']:.1%} is usual; learned from {measured['recordings']} "
-        remark += "recordings with a fault"
-        if measured["brier"] >= measured["brier_of_base_rate"]:
-            chances[:] = measured["base_rate"]
-            remark = "it is only the usual rate, because the labelled faults gave no warning"
-        elif any(event.level == "anomalous" for event in events):
-            remark += "; the chance is of a new fault, and says nothing of this flight's events"
-        course = {"time": flight.time[ticks].round(3).tolist(), "chance": chances.round(4).tolist()}
-        return self._found(
-            round(float(chances[-1]), 4), remark, calibration=measured, course=course
+        is_faulty = any(event.level == "anomalous" for event in events)
+        return self._foretold(flight.time[ticks], flight.rows[ticks], is_faulty)
+
+    def _foretold(self, time: fc.Floats, rows: fc.Floats, is_faulty: bool) -> fc.Assessment:
+        measured, rate = self.calibration_, self.calibration_["base_rate"]
+        if measured["brier"] < measured["brier_of_base_rate"]:
+            chances, remark = self._chances(rows), f"{rate:.1%} is usual"
+        else:
+            chances = np.full(len(rows), rate)
+            remark = "only the usual rate, because the labelled faults gave no warning"
+        remark += "; that is of a new fault, not of this flight's events" * is_faulty
+        course = {"time": time.round(3).tolist(), "chance": chances.round(4).tolist()}
+        chance, end = course["chance"][-1], course["time"][-1]
+        found = self._found(chance, remark, calibration=measured, course=course)
+        found.findings["figures"][0]["basis"] = basis = (
+            f"Learned from {measured['recordings']} recordings with a fault. On held-out "
+            f"recordings its Brier score is {measured['brier']:.3f}, against "
+            f"{measured['brier_of_base_rate']:.3f} for always giving the usual rate, {rate:.1%}."
         )
+        if is_faulty or chances[-1] <= max(self.review_above, rate):
+            return found
+        summary = f"A fault has a {chance:.0%} chance of beginning within {self._within}"
+        event = fc.Event(end, end, end, "review", chance, end, rule=basis, summary=summary)
+        return replace(found, events=[event])
+
+    @property
+    def _within(self) -> str:
+        return f"{self.horizon:,.10g} s"
 
     def _learn(self, baseline: fc.Baseline, faulted: set[str]) -> str:
         """Returns why it could not, if so."""
@@ -86,7 +105,7 @@ class FaultPrediction(fc.Assessor):
             if (count := len(set(recordings[rows]))) < _FEWEST_RECORDINGS:
                 return (
                     f"it takes {_FEWEST_RECORDINGS} recordings in which healthy flying is followed "
-                    f"by {what} within {self.horizon:,.10g} s, and there are {count}"
+                    f"by {what} within {self._within}, and there are {count}"
                 )
         from .estimator import StackedFaultPredictor, state_of
 
@@ -115,7 +134,7 @@ class FaultPrediction(fc.Assessor):
         )
 
     def _found(self, chance: float | None, remark: str, **more: Any) -> fc.Assessment:
-        name = f"Chance of a fault within {self.horizon:,.10g} s"
+        name = f"Chance of a fault within {self._within}"
         if chance is None:
             more, remark = {"why_not": remark}, f"{name}: none is given, because {remark}."
         else:
