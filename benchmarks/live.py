@@ -162,11 +162,10 @@ def latency(folder: Path, scratch: Path, seconds: float) -> None:
                 row = planted[planted <= row][-1]
             kind = "monitors" if event["summary"] else "detectors"
             delays["limits" if "limits" in event["detectors"] else kind].append(at - written[row])
-    for kind, own in (delays | {"all": [it for own in delays.values() for it in own]}).items():
+    delays["all"] = [delay for some in delays.values() for delay in some]
+    for kind, own in delays.items():
         middle, high, worst = 1000 * np.percentile(own or [np.nan], [50, 99, 100])
-        print(
-            f"{kind:9} {len(own):4} events: median {middle:.0f}, 99% {high:.0f}, worst {worst:.0f} ms"
-        )
+        print(f"{len(own):4} {kind:9} median {middle:.0f}, 99% {high:.0f}, worst {worst:.0f} ms")
     print(f"{cores:.2f} cores over {seconds:g} s")
 
 
@@ -200,9 +199,8 @@ def memory(folder: Path, scratch: Path, hours: float) -> None:
     watch.process.kill()
     for tenth in range(10):
         sizes = seen[seen[:, 0] * 10 // (hours * 3600) == tenth, 1]
-        print(
-            f"to {(tenth + 1) * hours / 10:5.2f} h: {np.median(sizes):4.0f} MB, at most {sizes.max():4.0f}"
-        )
+        until = (tenth + 1) * hours / 10
+        print(f"to {until:4.1f} h: {np.median(sizes):.0f} MB, peak {max(sizes):.0f}")
     print(f"{len(watch.printed):,} lines printed, {cpu:.0f} CPU seconds")
 
 

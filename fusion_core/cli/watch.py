@@ -1,5 +1,6 @@
 """The command that follows a flight while it happens."""
 
+import gc
 import json
 import os
 import signal
@@ -15,8 +16,8 @@ from .terminal import say, warn
 from .verdicts import ConfigOption
 
 # A step's arrays are small, and threads that spin between steps would take whole cores.
-_THREADS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "POLARS_MAX_THREADS")
-_THREADS += ("OPENCV_FOR_THREADS_NUM",)
+_THREADS = ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "POLARS_MAX_THREADS"]
+_THREADS += ["OPENCV_FOR_THREADS_NUM"]
 
 
 def watch(
@@ -62,6 +63,7 @@ def watch(
         if message["type"] == "watching":
             for number in (signal.SIGINT, signal.SIGTERM):
                 signal.signal(number, end)
+            gc.freeze()  # or a full collection would stall a step, going through all the imports
             say(f"Watching {message['flight']}. To see it: flightfuse review {output}", err=True)
 
     result = fc.watch(

@@ -87,11 +87,13 @@ def _unjudged_sources(view: View, shares: dict[str, float], survey: Survey) -> I
 
 
 def _silences(view: View) -> Iterator[Omission]:
-    """What a watch noted of the sources that it waited for in vain."""
+    """What a watch noted of the sources that it waited for in vain. Some stop after landing."""
     for source in view.flight.sources.values():
         for name, times in source.metadata.get("silences", {}).items():
             more = f", and {len(times) - 1} more time(s)" * (len(times) > 1)
-            yield Omission(name, f"it fell silent at {times[0]:.1f} s{more}", True)
+            since = view.steps[min(int(times[0] * view.schema.rate), len(view.steps) - 1) :]
+            has_landed = times[0] > 0 and view.grounded(since).all()
+            yield Omission(name, f"it fell silent at {times[0]:.1f} s{more}", not has_landed)
 
 
 def _unsettled(view: View) -> Iterator[Omission]:

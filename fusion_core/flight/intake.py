@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import chain, count
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
@@ -44,7 +44,7 @@ class Recorded:
 def configured(plugin: type[T], source: str, entry: SourceEntry, manifest: Path) -> T:
     """An adapter or a live source, with the options that flight.toml gives it."""
     where = f"{manifest}, [sources.{source}]"
-    known = {*SourceEntry.model_fields, *options_of(plugin).model_fields}
+    known = {*SourceEntry.model_fields, *options_of(cast(type, plugin)).model_fields}
     for key in entry.options.keys() - known:
         raise InputError(where, f"unknown key {key!r}. {suggest(key, known)}")
     return plugin(**resolve_options(plugin, entry.options, where, manifest.parent))

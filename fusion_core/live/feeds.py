@@ -24,8 +24,7 @@ from .repeats import Repeats, rows_of
 
 log = logging.getLogger(__name__)
 
-_QUICKEST, _SLOWEST = 0.005, 0.04  # seconds between looks for more
-_IDLING = 6  # times the work of the last look, so that a wide table is not parsed row by row
+_QUICKEST, _SLOWEST = 0.005, 0.1  # seconds between looks for more
 _LEAP = 10.0  # seconds, beyond which a stamp counts only when the next ones bear it out
 _LONGEST = 7 * 86400.0
 
@@ -60,16 +59,15 @@ class Feed:
         self.reached = -np.inf  # on its own clock
         self.heard = time.monotonic()  # when samples last came
         self.is_caught_up = self.has_ended = False
-        self._recording, self._annotator, self._inbox, self._stop = (
-            recording,
-            annotator,
-            inbox,
-            stop,
-        )
+        self._recording, self._annotator = recording, annotator
+        self._inbox, self._stop = inbox, stop
         self._meters: dict[str, MotionMeter] = defaultdict(MotionMeter)
         self._noticed: set[str] = set()
         self._stamps, self._last_plausible, self._has_paused = np.empty(0), np.inf, False
-        self.period = self._worked = 0.0
+        self.period = self.soonest = 0.0  # between its samples: as a rule, and at the least
+        self.beat: tuple[float, float] | None = None  # a stamp that completes a step, and the step
+        self._latest: float | None = None  # stamp since the last pause
+        self._woke = 0.0
         Thread(target=self._run, name=plan.where, daemon=True).start()
 
     def note(self, stamps: Floats, arrived: float) -> None:
@@ -77,6 +75,7 @@ class Feed:
         recent = np.concatenate([self._stamps[-2:], stamps])
         self._stamps = np.concatenate([self._stamps, stamps])[-64:]
         self.period, self.heard, self.is_caught_up = usual_period(self._stamps), arrived, False
+        self.soonest = float(np.diff(np.unique(self._stamps)).min(initial=self.period))
         is_near = np.abs(np.diff(recent)) <= max(_LEAP, 3 * self.period)
         steady = recent[2:][is_near[1:] & is_near[:-1]]
         if len(steady := steady[steady < self._last_plausible]):
@@ -100,9 +99,12 @@ class Feed:
             self._pass_on(CaughtUp())
         if self._stop.is_set():
             return False
-        rest = _IDLING * (time.thread_time() - self._worked)
-        self._stop.wait(min(max(_QUICKEST, rest), _SLOWEST))  # and then it looks once more
-        self._worked = time.thread_time()
+        rest = 0.0
+        if self.beat and self._latest is not None:  # a wide table is not to be parsed row by row
+            phase, step = self.beat
+            rest = min((phase - self._latest) % step, _SLOWEST) - (time.monotonic() - self._woke)
+        self._stop.wait(max(_QUICKEST, rest))  # and then it looks once more
+        self._latest, self._woke = None, time.monotonic()
         return True
 
     def _take(self, reading: Reading) -> None:
@@ -115,6 +117,7 @@ class Feed:
         match reading:
             case Batch() if len(reading.time):
                 self._recording.write(self.plan.source, reading)
+                self._latest = reading.time[-1]
                 name = f"{part_name(self.plan.source, reading)}/{reading.stream}"
                 self._pass_on(self._annotator.annotated(reading, name))
             case Frames() if len(reading.time):

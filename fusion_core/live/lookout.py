@@ -32,7 +32,7 @@ class Lookout:
     """`streams` are the model's, which tell whether a table will have others beside it."""
 
     def __init__(self, flight: str, registry: Registry, streams: Collection[str]) -> None:
-        self._registry, self._streams, self._path = registry, streams, Path(flight)
+        self.registry, self._streams, self._path = registry, streams, Path(flight)
         self._followed: dict[Path, str] = {}  # each file's source
         self._seen: object = None
         self._toml: Path | None = None
@@ -81,16 +81,16 @@ class Lookout:
         with suppress(InputError):
             if b"\0" not in (head := read_head(file)) and len(head) < _TELLING:
                 return len(head.split(b"\n")) > 2
-            return len(head) > 4096 or bool(adapter_for(file, self._registry))
+            return len(head) > 4096 or bool(adapter_for(file, self.registry))
         return False
 
     def _sources(self, unready: set[Path]) -> list[SourcePlan]:
         if self.folder is None or self._path.resolve() in unready:
             return []
         if not self.folder.is_dir():
-            adapter = adapter_for(self._path, self._registry)
+            adapter = adapter_for(self._path, self.registry)
             return [SourcePlan(adapter.kind, adapter, (self._path,))]
-        search = Search(self._registry, unready | _named_by_options(self.manifest, self.folder))
+        search = Search(self.registry, unready | _named_by_options(self.manifest, self.folder))
         listed, declared = self.manifest.sources, []
         for name, entry in listed.items():
             search.chosen(entry, self._toml)
@@ -120,7 +120,7 @@ class Lookout:
 
     def _listening(self, name: str | None, entry: SourceEntry) -> FeedPlan:
         known, found = (
-            self._registry.live_sources,
+            self.registry.live_sources,
             _ADDRESS.fullmatch(address := entry.listen or ""),
         )
         if not found or entry.path:

@@ -10,13 +10,13 @@ import numpy as np
 from .feeds import Feed
 from .placing import Sender
 
-_DUE = 0.9  # of a feed's period after its last sample, before which no next one is expected
+_DUE = 0.97  # of a feed's shortest interval, in which no next sample is expected
 _BUSY = 5.0  # seconds for which a feed that has not caught up is taken to be still reading
 
 
 class Pacer:
-    def __init__(self, tolerance: float, patience: float) -> None:
-        self._tolerance, self._patience = tolerance, patience
+    def __init__(self, tolerance: float, patience: float, step: float) -> None:
+        self._tolerance, self._patience, self._step = tolerance, patience, step
         self._leads: deque[tuple[float, float]] = deque([(-np.inf, -np.inf)])  # by the wall clock
 
     def horizon(self, leader: Sender, senders: Sequence[Sender], wall: float) -> float:
@@ -29,6 +29,8 @@ class Pacer:
         for sender in senders:
             for feed in (feed for feed in sender.feeds if not feed.has_ended):
                 due = self._reached(sender, feed, np.inf)
+                if sender.clock and feed.period <= self._tolerance and sender.plan.kind != "video":
+                    feed.beat = sender.clock.origin + self._tolerance, self._step
                 keeps_up = sender.plan.kind != "radar" and due >= overdue
                 if keeps_up or is_busy(feed, wall):
                     horizon = min(horizon, due)
@@ -38,8 +40,8 @@ class Pacer:
         if sender.clock is None:
             return -np.inf
         # Samples that are further apart than the tolerance cannot change places within it.
-        doubt = self._tolerance * (feed.period <= self._tolerance)
-        return float(feed.reached - sender.clock.origin + min(waited, _DUE * feed.period) - doubt)
+        doubt = self._tolerance * (feed.soonest <= self._tolerance)
+        return float(feed.reached - sender.clock.origin + min(waited, _DUE * feed.soonest) - doubt)
 
 
 def is_busy(feed: Feed, wall: float) -> bool:

@@ -2,19 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..clock.geometry import locate_tracks
 from ..clock.span import recording_span
-from ..clock.tracks import own_stream
 from ..flight.manifest import Site
 from ..plugin.adapter import Batch, Frames, SourceFacts
-from ..plugin.samples import Samples
 from ..store.contents import Clock
-from ..store.native import declared, is_sample
 from .feeds import Feed, FeedPlan
 
 _DAY = 86400.0
@@ -45,6 +40,11 @@ class Sender:
         stated = (it.utc or 0.0 for it in self.facts if it.utc is not None or it.time_of_day)
         return next(stated, None)
 
+    @property
+    def site(self) -> Site | None:
+        stated = (it.metadata["site"] for it in reversed(self.facts) if it.metadata.get("site"))
+        return self.plan.entry.site or next(map(Site.model_validate, stated), None)
+
     def place(self, reference: Sender | None, now: float | None) -> Clock:
         """`now` is the flight time, and None while no source is placed."""
         began = next((it.began for it in self.facts if it.began is not None), None)
@@ -63,26 +63,3 @@ class Sender:
                 if first - origin < now + _CREDIBLE and span.last - origin > -_CREDIBLE:
                     return Clock("utc", origin)
         return Clock("assumed", first if now is None else span.last - now)
-
-    def is_ours(self, stream: str) -> bool:
-        track = self.plan.entry.track
-        return self.plan.kind == "radar" and track is not None and stream == track
-
-    def own_track(self, batch: Batch) -> Iterator[Batch]:
-        """Our aircraft's plots, as the stream that every flight's radar has."""
-        stated = (it.metadata["site"] for it in reversed(self.facts) if it.metadata.get("site"))
-        site = self.plan.entry.site or next(map(Site.model_validate, stated), None)
-        tracks = locate_tracks(_samples(self.plan.source, batch), site)
-        if own := own_stream(tracks, [batch.stream], 0.0):
-            yield replace(own, part=batch.part)
-
-
-def _samples(source: str, batch: Batch) -> Samples:
-    order, stamped = np.argsort(batch.time, kind="stable"), {}
-    channels = [declared(source, batch.stream, it, "", 0) for it in batch.columns]
-    for channel, column in zip(channels, batch.columns, strict=True):
-        if channel.kind != "text":
-            valid = order[is_sample(column.values[order], channel.invalid)]
-            if len(valid):
-                stamped[channel.name] = batch.time[valid], column.values[valid]
-    return Samples([c for c in channels if c.name in stamped], stamped.__getitem__)

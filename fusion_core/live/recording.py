@@ -32,6 +32,10 @@ class Recording:
         self._lock, self._is_open = RLock(), True
         self.amend()
 
+    @property
+    def reference(self) -> str | None:
+        return self._contents.manifest.reference
+
     def describe(self, manifest: Manifest) -> None:
         self._given = manifest
         self._amend_manifest(reference=manifest.reference, aircraft=manifest.aircraft)

@@ -45,7 +45,7 @@ def recover(
         contents = JournalContents.model_validate_json((journal / CONTENTS).read_bytes())
     except ValidationError as error:
         raise InputError(journal / CONTENTS, "is damaged.") from error
-    manifest, sources = contents.manifest, []
+    manifest, sources = contents.manifest, list[SourcePlan]()
     for name, source in contents.sources.items():
         if holds_samples(file := journal / Path(source.file).name):
             adapter = _adapter(source, {} if sources else contents.silences)

@@ -24,9 +24,9 @@ from .attendance import Attendance, longest_pause
 from .holdings import Holdings
 from .recording import Recording
 from .repeats import rows_of
+from .window import LONGEST_STRIDE
 
-LONGEST_STRIDE = 10.0  # seconds of flight that are judged at once
-_READ_AHEAD = 30.0
+_READ_AHEAD = 30.0  # seconds
 
 
 class Replay:
@@ -126,7 +126,8 @@ def _describe(flight: Flight, recording: Recording) -> None:
     )
     for name, source in flight.sources.items():
         start = None if source.clock.method in ("reference", "assumed") else source.start
-        recording.add_source(name, source.format, source.kind, SourceEntry(start=start))
+        entry = SourceEntry.model_validate(source.settings | {"start": start})
+        recording.add_source(name, source.format, source.kind, entry)
         began = 0.0 if source is reference else source.start
         recording.write(name, SourceFacts(began=began, metadata=source.metadata))
     if contents.test_points:

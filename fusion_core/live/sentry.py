@@ -14,17 +14,31 @@ from ..engine.deriving import Supply
 from ..engine.labelling import labellers
 from ..engine.selection import own_view
 from ..engine.view import Span, View
+from ..flight.units import conversion
 from ..store.aligned import all_steps
+from ..store.contents import Clock, Contents, Source
 from ..store.resample import grid
 from ..summary.overview import with_test_point
 from .alarms import Alarms, Message
 from .holdings import Holdings
 from .judges import Fusion, Limits, Monitors, assessed
 from .recall import RecallingChain
+from .window import LONGEST_STRIDE
 
 log = logging.getLogger(__name__)
 
 _STARTING = 10.0  # seconds in which channels may be missing only because they have not begun
+
+
+def rehearse(basis: ByModel) -> None:
+    """Judge a step with no samples, so that the plugins have loaded their libraries."""
+    import scipy.ndimage  # noqa: F401 (for the first event that a camera explains)
+
+    conversion("ft", "m")
+    schema = basis.model.chain.schema
+    nobody = Source("", "recorder", "", (), Clock("reference", 0), 0, 0)
+    holdings = Holdings("", Contents("", 0.0, None, schema.rate, (nobody,), ()), schema)
+    Sentry(basis, holdings, lambda _: None).judge_towards(0.0)
 
 
 class Sentry:
@@ -52,8 +66,14 @@ class Sentry:
     def has_begun(self) -> bool:
         return self._steps > 0
 
-    def judge(self, now: float) -> None:
-        """Everything up to this flight time, which is 0 or more."""
+    def judge_towards(self, horizon: float) -> bool:
+        """Whether there was anything new before this flight time."""
+        now = min(horizon, self.holdings.now + LONGEST_STRIDE)
+        if is_new := now > self.holdings.now or (now == 0 and not self.has_begun):
+            self._judge(now)
+        return is_new
+
+    def _judge(self, now: float) -> None:
         holdings, alarms = self.holdings, self.alarms
         holdings.now = now
         alarms.move_to(round(now, 3))

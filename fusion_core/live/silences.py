@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Collection, Mapping
 
 import numpy as np
@@ -20,10 +19,13 @@ class Silences:
 
     def __init__(self, attendance: Attendance, recording: Recording, patience: float) -> None:
         self._attendance, self._recording, self._patience = attendance, recording, patience
-        self._began = time.monotonic()
+        self.present = attendance.silent  # those that are going on
+        self._began = np.inf
+        self._heard: set[str] = set()
         self._lost: dict[str, list[float]] = {}
 
     def check(self, senders: Mapping[str, Sender], listed: Collection[str], wall: float) -> None:
+        self._began = min(self._began, wall)
         for name in {*senders, *listed}:
             if (sender := senders.get(name)) and sender.began < np.inf:
                 quiet = wall - max(feed.heard for feed in sender.feeds)
@@ -38,7 +40,10 @@ class Silences:
         name, first = sender.plan.source, float(stamps.min())
         if (last := self._attendance.silent.get(name)) is not None:
             self._attendance.resume(name, first)
-            self._note(name, last, is_lost=first - last > _longest_pause(sender))
+            # A late start is no loss: the verdict judges coverage as it does for any flight.
+            is_lost = name in self._heard and first - last > _longest_pause(sender)
+            self._note(name, last, is_lost=is_lost)
+        self._heard.add(name)
 
     def close(self, senders: Mapping[str, Sender], listed: Collection[str]) -> None:
         for name in {*senders, *listed}:

@@ -38,22 +38,23 @@ def write_snapshot(folder: Path, sentry: Sentry | None, attendance: Attendance) 
 def _standing(sentry: Sentry) -> dict[str, Any]:
     view, fusion, layer = sentry.view, sentry.fusion, sentry.model.standard.layer
     now, rate, score = view.flight.duration, view.schema.rate, fusion.score
-    seconds = np.arange(
-        score.start + -score.start % max(1, round(rate)), score.stop, max(1, round(rate))
-    )
-    alarms = list(islice(reversed(sentry.alarms.told.values()), _EVENTS))
-    events = [asdict(it.shown) | {"id": it.id, "status": it.status} for it in alarms]
-    peaks = np.fmax.reduceat(score.rows, seconds - score.start) if len(seconds) else seconds
+    stride = max(1, round(rate))
+    seconds = np.arange(-score.start % stride, len(score.rows), stride)  # rows
+    alarms = [*islice(reversed(sentry.alarms.told.values()), _EVENTS)]
+    alarms = [alarm for alarm in alarms if alarm.status != "withdrawn"]
     return {
         "time": now,
         "shown": SHOWN,
         "thresholds": {"review": layer.review, "anomalous": ANOMALOUS},
-        "score": {"t": _listed(seconds / rate), "v": _listed(peaks)},
+        "score": {
+            "t": _listed((score.start + seconds) / rate),
+            "v": _listed(np.fmax.reduceat(score.rows, seconds)),
+        },
         "detectors": dict(zip(layer.detectors, _listed(fusion.evidence.rows[-1]), strict=True)),
         "clocks": {name: source.clock.method for name, source in view.flight.sources.items()},
         "unjudged": sentry.unjudged,
-        "events": [event for event in events if event["status"] != "withdrawn"],
-        "traces": [*_traces(sentry, [it["name"] for e in events for it in e["channels"][:2]])],
+        "events": [asdict(it.shown) | {"id": it.id, "status": it.status} for it in alarms],
+        "traces": [*_traces(sentry, [c.name for it in alarms for c in it.shown.channels[:2]])],
         "pictures": {
             name: as_jpeg(images[-1])
             for name, source in view.flight.sources.items()

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import gc
 import math
 import shutil
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from copy import copy
+from functools import partial
 from itertools import chain, count
 from os import fspath
 from pathlib import Path
@@ -30,8 +30,8 @@ from .attendance import Attendance
 from .lookout import Lookout
 from .reception import Allowances, Reception
 from .recording import Recording
-from .replay import LONGEST_STRIDE, Replay
-from .sentry import Sentry
+from .replay import Replay
+from .sentry import Sentry, rehearse
 from .snapshot import write_snapshot
 
 TOLERANCE, PATIENCE = 0.05, 1.0  # seconds
@@ -87,10 +87,15 @@ def watch(
             allowances = Allowances(tolerance, patience, until_silent)
             arrivals = Reception(given, schema, recording, attendance, allowances)
         sentry = Sentry(basis, arrivals.holdings, tell)
-        tell({"type": "watching", "flight": folder.name, "folder": str(folder)})
-        _follow(
-            arrivals, sentry, stop or Event(), lambda: write_snapshot(folder, sentry, attendance)
-        )
+        with _closed_afterwards(arrivals, sentry):
+            rehearse(basis)
+            tell({"type": "watching", "flight": folder.name, "folder": str(folder)})
+            _follow(
+                arrivals,
+                sentry,
+                stop or Event(),
+                partial(write_snapshot, folder, sentry, attendance),
+            )
     finally:
         recording.close()
         if not recording.has_samples:
@@ -109,28 +114,26 @@ def watch(
 def _follow(
     arrivals: Replay | Reception, sentry: Sentry, stop: Event, show: Callable[[], None]
 ) -> None:
-    judged, shown, is_whole = -math.inf, -math.inf, False
+    shown = -math.inf
+    while not stop.is_set():
+        if not sentry.judge_towards(arrivals.advance(_LONGEST_WAIT)) and arrivals.is_over:
+            return
+        if time.monotonic() > shown + _SNAPSHOTS:
+            shown = time.monotonic()
+            show()
+
+
+@contextmanager
+def _closed_afterwards(arrivals: Replay | Reception, sentry: Sentry) -> Iterator[None]:
+    is_whole = False  # an interrupted step cannot be taken up again, so the verdict tells the rest
     try:
         with suppress(KeyboardInterrupt):
-            while not stop.is_set():
-                is_over, horizon = arrivals.is_over, arrivals.advance(_LONGEST_WAIT)
-                until = min(horizon, max(judged, 0.0) + LONGEST_STRIDE)
-                if until >= 0 and until > judged:
-                    sentry.judge(until)
-                    if judged < 0:  # so that no collection has to go through what was imported
-                        gc.freeze()
-                    judged = until
-                elif is_over:
-                    break
-                if time.monotonic() > shown + _SNAPSHOTS:
-                    shown = time.monotonic()
-                    show()
-            is_whole = True  # else a step was interrupted, and the verdict must say the rest
+            yield
+            is_whole = True
     finally:
-        gc.unfreeze()
         end = arrivals.close()
-    if is_whole and end > judged and 0 <= end <= max(judged, 0.0) + LONGEST_STRIDE:
-        sentry.judge(end)
+    if is_whole:
+        sentry.judge_towards(end)
     sentry.alarms.close()
 
 

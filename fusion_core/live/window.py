@@ -16,6 +16,7 @@ from ..store.resample import max_age
 from .rolling import Rolling
 
 MARGIN = 60.0  # seconds kept beyond what has been asked for, from which events are explained
+LONGEST_STRIDE = 10.0  # seconds of flight that are judged at once
 
 
 class Recent:

@@ -6,6 +6,7 @@ import pytest
 import fusion_core as fc
 from campaigns import biased, cruise, flight
 from live.watches import Heard, assert_same, rows, scripted
+from monitors.flown import hover
 from sorties import batch, write_table
 
 FAULTY = biased(cruise(20), "oil (psi)", 12, 20, 26)
@@ -13,12 +14,14 @@ FAULTY = biased(cruise(20), "oil (psi)", 12, 20, 26)
 
 @pytest.fixture
 def watch(model, tmp_path):
-    def watched(heard, manifest=None, **scripts):
+    def watched(heard, manifest=None, config=None, **scripts):
         given = "script://recorder"
         if manifest:
             (given := tmp_path / "sortie").mkdir(exist_ok=True)
             (given / "flight.toml").write_text(manifest)
-        return fc.watch(given, model, tmp_path / "out", tell=heard, registry=scripted(**scripts))
+        return fc.watch(
+            given, model, tmp_path / "out", config, tell=heard, registry=scripted(**scripts)
+        )
 
     return watched
 
@@ -50,10 +53,9 @@ def test_late_samples_are_stored_and_judged_in_the_verdict(watch):
         heard.wait_for("silent", pause)
         yield rows(FAULTY, slice(200, 260))
 
-    result = watch(heard := Heard(), recorder=recorder)
-    assert {it["summary"] for it in heard.of("raised")} == {"Data drops out in flight"}
-    assert result.verdict == "anomalous"
-    assert any(it["type"] == "raised" and it["afterwards"] for it in heard)
+    result = watch(heard := Heard(), config={"limits": {"oil": {"max": 65}}}, recorder=recorder)
+    assert {it["detectors"].get("limits") for it in heard if it.get("afterwards")} >= {1.0}
+    assert any("limits" in event.detectors for event in result.events)
     assert "60 sample(s) came too late" in " ".join(result.flight.contents.warnings)
 
 
@@ -119,6 +121,43 @@ def test_clocks_are_tied_as_declared_or_by_utc(model, tmp_path, facts, start, ex
     plugins = scripted(recorder=recorder, probe=probe)
     fc.watch(tmp_path, model, tmp_path / "out", config, tell=heard, registry=plugins)
     assert [it["start"] for it in heard.of("raised")] == [expected]
+
+
+def test_our_track_is_found_among_a_radar_s_and_held_against_the_onboard_position(model, tmp_path):
+    time = np.arange(900) / 10
+
+    def place(name, time, north):
+        latitude = 40 + (2000 * np.sin(time / 30) + north) / 111e3
+        longitude = -79 + 2000 * np.cos(time / 30) / 85e3
+        columns = [fc.Column("latitude", latitude, "deg"), fc.Column("longitude", longitude, "deg")]
+        return fc.Batch(name, time, columns)
+
+    def recorder(pause):
+        yield place("gps", time, 60 * (time - 60).clip(0))
+
+    def radar(pause):
+        for second in range(90):
+            yield place("7", np.array([second + 0.0]), 5000)
+            yield place("412", np.array([second + 0.0]), 0)
+
+    sky = '[sources.radar]\nlisten = "sky://radar"\nstart = 0.0\n'
+    (tmp_path / "flight.toml").write_text(TWO.partition("[sources.probe]")[0] + sky)
+    plugins = scripted(recorder=recorder, radar=radar)
+    result = fc.watch(tmp_path, model, tmp_path / "out", tell=(heard := Heard()), registry=plugins)
+    (alarm,) = heard.of("raised")
+    assert alarm["summary"] == "The onboard position moves away from the radar's track"
+    assert_same(heard.of("ended"), result.events)
+
+
+def test_a_source_that_stops_after_the_landing_is_no_loss(watch):
+    def recorder(pause):
+        yield hover()
+
+    def probe(pause):
+        yield batch(np.arange(860) / 10, load=np.sin(np.arange(860)))
+
+    result = watch(Heard(), TWO, recorder=recorder, probe=probe)
+    assert [it.decisive for it in result.not_judged if "silent" in it.why] == [False]
 
 
 def test_files_are_followed_from_when_they_appear(model, tmp_path):

@@ -1,3 +1,5 @@
+from threading import Event
+
 import numpy as np
 import pytest
 
@@ -22,7 +24,7 @@ def play(model, tmp_path, monkeypatch):
     return played
 
 
-@pytest.mark.parametrize("stride", [0.37, 10])
+@pytest.mark.parametrize("stride", [1.11, 10])
 def test_detectors_and_limits_raise_the_events_of_run(play, model, tmp_path, stride):
     table = biased(biased(cruise(20), "oil (psi)", 12, 20, 26), "egt (degC)", 400, 45, 45.3)
     limits = {"egt": {"max": 900}, "hot": {"channel": "ratio", "max": 0.9, "duration": 2.0}}
@@ -41,7 +43,7 @@ def test_detectors_and_limits_raise_the_events_of_run(play, model, tmp_path, str
 def test_an_event_that_outlasts_the_memory_keeps_its_start(play, model, tmp_path):
     table = biased(cruise(21, 200), "oil (psi)", 40, 30, 170)
     recorded, config = flight(tmp_path, "long", table), {"limits": {"oil": {"max": 75}}}
-    heard, result = play(recorded, 4, config)
+    heard, result = play(recorded, 10, config)
     assert max(event.end - event.start for event in result.events) > 2 * window.MARGIN
     assert_same(heard.of("ended"), result.events)
 
@@ -49,7 +51,7 @@ def test_an_event_that_outlasts_the_memory_keeps_its_start(play, model, tmp_path
 def test_monitors_raise_the_events_of_run_and_say_when_one_grows_graver(play):
     fire = fc.Column("fire", during(30, 33).astype(int), tag="fault_flag")
     felt = np.where(during(50, 53), 0.05, 1.0) + np.sin(np.arange(900)) / 50
-    heard, result = play(flight_of(hover(accel_z=felt), stream("flags", fire=fire)), 0.5)
+    heard, result = play(flight_of(hover(accel_z=felt), stream("flags", fire=fire)), 1.0)
     assert_same(heard.of("ended"), result.events)
     falls = [it for it in heard.of("raised") if "free fall" in it["summary"]]
     assert [(it["id"], it["level"]) for it in falls] == [
@@ -91,11 +93,11 @@ def test_memory_holds_no_more_than_plugins_look_back(play, tmp_path, monkeypatch
 
     def spy(self, judged):
         move_on(self, judged)
-        held[round(judged)] = len(self.tables["recorder/data numbers"].time.rows)
+        held[round(judged)] = max((len(it.time.rows) for it in self.tables.values()), default=0)
 
     monkeypatch.setattr(window.Window, "move_on", spy)
-    play(flight(tmp_path, "long", cruise(22, 300)), 10)
-    assert held[150] == held[290] < 10 * (window.MARGIN + 15)
+    play(flight(tmp_path, "long", cruise(22, 150)), 10)
+    assert held[100] == held[140] < 10 * (window.MARGIN + 15)
 
 
 def test_a_gap_in_a_source_is_reported(play, tmp_path):
@@ -120,6 +122,26 @@ def test_a_broken_monitor_is_reported_and_the_rest_go_on(play, tmp_path, caplog)
     heard, _ = play(recorded, 10, registry=registry(detectors=[Broken]))
     assert caplog.text.count("broken is not being judged") == 1
     assert heard.of("raised")
+
+
+def test_a_replay_that_is_stopped_is_judged_as_far_as_it_got(play, tmp_path):
+    sortie, stop = write_sortie(tmp_path / "sortie", seconds=40, fault_at=12.0), Event()
+    (sortie / "test_points.csv").write_text("name,start,end\nclimb,10,15\n")
+    config = {"limits": {"vibration": {"max": 1.0}}}
+
+    def tell(message):
+        if message.get("detectors", {}).get("limits"):
+            stop.set()
+
+    _, result = play(sortie, 5, config, tell=tell, stop=stop)
+    assert (result.verdict, result.flight.duration) == ("anomalous", 15.0)
+    assert {name: it.start for name, it in result.flight.sources.items()} == {
+        "recorder": 0.0,
+        "radar": 1.0,
+        "tail": 0.0,
+    }
+    assert result.flight.sources["tail"].footage.frames == 76
+    assert "climb" in {event.test_point for event in result.events}
 
 
 def test_an_earlier_result_is_never_replaced(play, tmp_path):

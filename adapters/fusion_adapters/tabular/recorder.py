@@ -53,7 +53,7 @@ class RecorderTable(TableOptions, fc.Adapter):
 
     def _readings(self, table: fc.Table) -> Iterator[fc.Reading]:
         from .long_form import LongTable, doubt_of_long_form, long_form
-        from .timed import Rows, TimedTable, to_column
+        from .timed import Rows, TimedTable, to_columns
 
         yield from stated_identity(table)
         if form := long_form(table, self.parameter, self.value):
@@ -66,7 +66,7 @@ class RecorderTable(TableOptions, fc.Adapter):
                 continue
             yield from doubt_of_long_form(item) if may_be_long else ()
             may_be_long = False
-            columns = [to_column(values, table.units[values.name]) for values in item.values]
+            columns = to_columns(item.values, table.units)
             columns = [
                 replace(it, kind="discrete") if it.name in table.states else it for it in columns
             ]

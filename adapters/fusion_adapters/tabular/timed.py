@@ -15,6 +15,7 @@ from .jumps import CONTEXT, Seconds, Unwrapper, find_resets
 from .options import TableOptions
 
 _PROOF = 4  # rows
+_FEW_ROWS = 1000  # for which a call to polars for each column costs more than a copy
 
 
 @dataclass
@@ -130,6 +131,13 @@ def _past_jumps(batches: Iterator[Rows]) -> Iterator[Rows]:
             last = rows.time[-1:]
             yield rows
     yield from filter(None, [held])
+
+
+def to_columns(frame: pl.DataFrame, units: dict[str, str]) -> list[fc.Column]:
+    if frame.height > _FEW_ROWS or set(frame.dtypes) != {pl.Float64}:
+        return [to_column(values, units[values.name]) for values in frame]
+    rows = zip(frame.columns, frame.to_numpy().T, strict=True)
+    return [fc.Column(name, values, units[name]) for name, values in rows]
 
 
 def to_column(values: pl.Series, unit: str) -> fc.Column:

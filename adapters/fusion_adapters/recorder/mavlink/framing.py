@@ -72,7 +72,7 @@ def _length(magic: int, size: int, flags: int) -> int:
 
 def split_packets(content: bytes, known: dict[int, Definition]) -> tuple[list[bytes], bytes]:
     """The packets among bytes that have no stamps, and the start of one that is not whole yet."""
-    packets, at = [], 0
+    packets, at = list[bytes](), 0
     while found := _MAGIC.search(content, at):
         at = found.start()
         end = at + _length(*content[at : at + 3].ljust(3, b"\0"))

@@ -71,7 +71,7 @@ class Telemetry:
             content = self._rest + (chunk or b"")
             packets, sound = frame(content, self._known)
             if own is None and (own := self._vehicle(packets.only(sound), chunk is None)) is None:
-                self._rest = content[-(2**20) :]
+                self._rest = content[-(2**17) :]
                 continue
             end = int(packets.ends[-1]) if len(sound) else 0
             self._rest = content[max(end, len(content) - LONGEST) :]

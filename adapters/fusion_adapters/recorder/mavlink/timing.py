@@ -61,7 +61,7 @@ class GroundClock:
         before = self._last if len(self._last) else received[:1]
         moved = self._moved + clock_settings(np.r_[before, received])[:-1].cumsum()
         self._last, self._moved = received[-1:], moved[-1]
-        return received - moved
+        return np.asarray(received - moved)
 
 
 class Restorer:
