@@ -27,7 +27,7 @@ import polars as pl
 import fusion_core as fc
 
 RATE, FRAME_RATE, LOOP = 100, 30, 4  # Hz, Hz, and seconds of video that are repeated
-MOTION = {"roll (deg)": 0, "pitch (deg)": 2, "roll_command (deg)": 0, "pitch_command (deg)": 2}
+MOTION = {"roll (deg)": 0.0, "pitch (deg)": 2, "roll_command (deg)": 0, "pitch_command (deg)": 2}
 MOTION |= {f"{axis}_rate (deg/s)": 0 for axis in ("roll", "pitch", "yaw")}
 MOTION |= {f"accel_{axis} (m/s^2)": 9.8 * (axis == "z") for axis in "xyz"}
 MOTION |= {"airspeed (kt)": 120, "ground_speed (kt)": 125, "altitude (m)": 2000}
@@ -98,8 +98,8 @@ def fit(folder: Path) -> None:
 class Watch:
     def __init__(self, flight: Path, model: Path, *more: str) -> None:
         self._snapshot = flight.parent / "out" / flight.stem / "live.json"
-        command = [Path(sys.executable).with_name("flightfuse"), "watch", flight, "-m", model]
-        command += ["-o", flight.parent / "out", *more]
+        program, out = Path(sys.executable).with_name("flightfuse"), flight.parent / "out"
+        command = [*map(str, (program, "watch", flight, "-m", model, "-o", out, *more))]
         self.process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
         self.printed: list[tuple[float, dict[str, Any]]] = []
         Thread(target=self._read, daemon=True).start()

@@ -1,4 +1,4 @@
-"""Judging each new stretch of a flight, in the order in which `run` judges the whole."""
+"""Judging each new stretch of a flight as `run` judges the whole."""
 
 from __future__ import annotations
 
@@ -82,13 +82,14 @@ class Sentry:
         self._own_steps, self._steps = own.stop, steps.stop
         if own:
             self._derive(own)
+        # Limits and monitors go first, since the sample that decides them may be a step old.
         alarms.update("limits", self._limits.findings(holdings.window.judged))
-        if steps:
-            findings = self.fusion.findings(Span(self.view, steps))
-            alarms.update("fusion", findings, partial(self.fusion.explained, self.view))
         if own:
             span = Span(self._own_view, own)
             alarms.update("monitors", self._monitors.findings(self._watching, span))
+        if steps:
+            findings = self.fusion.findings(Span(self.view, steps))
+            alarms.update("fusion", findings, partial(self.fusion.explained, self.view))
         for assessor in (each for each in self._chain.assessors if each.live and steps):
             others, span = alarms.events(besides=assessor.name), Span(self.view, steps)
             alarms.update(
