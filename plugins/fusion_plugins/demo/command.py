@@ -30,7 +30,7 @@ def demo(
 ) -> None:
     """Fly a simulated campaign, fit on its healthy sorties and judge others."""
     if not find_spec("jsbsim"):
-        raise fc.InputError("demo", 'needs JSBSim. In the checkout, run:  pip install ".[demo]"')
+        raise fc.InputError("demo", 'needs JSBSim. Run:  pip install "flightfuse[demo]"')
     if output.exists() and any(output.iterdir()) and not (output / _MARKER).exists():
         raise fc.InputError(output, "holds other files. Choose a new folder with -o.")
     output.mkdir(parents=True, exist_ok=True)
