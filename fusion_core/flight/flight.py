@@ -183,11 +183,7 @@ def open_flight(
     A store whose clocks have `corrections` is copied, and never changed.
     """
     registry = Registry.of(registry, plugins) if plugins else registry
-    if isinstance(flight, Flight):
-        path, name, origin = flight.store, flight.name, flight.origin
-    else:
-        path = origin = located(flight)
-        name = flight_name(path)
+    path, name, origin = _whereabouts(flight)
     if is_store(path) and not corrections and not journal_in(path):
         return flight if isinstance(flight, Flight) else Flight(path, name, origin)
     scratch = Path(tempfile.mkdtemp(prefix="flightfuse-"))
@@ -211,13 +207,24 @@ def open_flight(
 
 
 def ingest(
-    flight: Location, store: Location, *, plugins: Plugins = (), registry: Registry | None = None
+    flight: Location | Flight,
+    store: Location,
+    *,
+    plugins: Plugins = (),
+    registry: Registry | None = None,
 ) -> Flight:
     """Read a flight into a store that lasts."""
-    path, target = located(flight), located(store)
+    (path, name, origin), target = _whereabouts(flight), located(store)
     with new_folder(target, STORE) as draft:
         _fill(draft, path, Registry.of(registry, plugins))
-    return Flight(target, flight_name(path), path)
+    return Flight(target, name, origin)
+
+
+def _whereabouts(flight: Location | Flight) -> tuple[Path, str, Path]:
+    """Where to read it, its name, and the path that the user gave."""
+    if isinstance(flight, Flight):
+        return flight.store, flight.name, flight.origin
+    return (path := located(flight)), flight_name(path), path
 
 
 def _fill(
