@@ -214,7 +214,7 @@ def main() -> None:
         (folder := arguments.keep or Path(scratch)).mkdir(exist_ok=True)
         if not (folder / "model").exists():
             fit(folder)
-        measure, usual = {"latency": (latency, 75), "memory": (memory, 10)}[arguments.part]
+        measure, usual = {"latency": (latency, 60), "memory": (memory, 10)}[arguments.part]
         measure(folder, Path(scratch), arguments.length or usual)
 
 
