@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from fnmatch import fnmatch
 
 import numpy as np
@@ -83,8 +83,11 @@ class FewShot(fc.Assessor):
             what = "The flight has too little data to be checked for lasting faults"
             doubt = fc.Event(0.0, duration, duration, "review", 0.5, rule=f"{what}.", summary=what)
             return fc.Assessment(events=[doubt] if lasting.labels else [])
-        flight = diagnoser.opinion(found.only(whole))
-        raised = lasting.event(diagnoser, flight, found.only(whole), ends[whole], duration, events)
+        flight, raised = diagnoser.opinion(found.only(whole)), None
+        # Without examples of faults that last, a flight's levels only tell its occasion.
+        if lasting.labels:
+            facts = found.only(whole), ends[whole], duration
+            raised = lasting.event(diagnoser, flight, *facts, events)
         opinions = {}
         for at in spans:
             if raised:  # what is there throughout is there in each event, and is better seen so
@@ -95,7 +98,7 @@ class FewShot(fc.Assessor):
                 opinions[at] = fc.Opinion({})
         return fc.Assessment(
             events=[raised] if raised else [],
-            findings=asdict(fc.Diagnosis.of(flight)) if raised or lasting.labels else {},
+            findings=asdict(fc.Diagnosis.of(flight)) if lasting.labels else {},
             opinions={at: _of_faults(opinion, lasting) for at, opinion in opinions.items()},
         )
 

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fusion_core import Floats
 
@@ -16,8 +15,9 @@ from .patches import Indices
 _FOLDS = 5
 _OCCASION = 0.1  # how far two flights differ however long they are, against two windows
 _VISITED = 0.1  # the share of patches that a phase needs, to be compared in
-_MARGIN = 1.4  # times the usual distance to a case of the same class, at least
-_DEVIATIONS = 1.3  # of those distances' logs: one in ten lies beyond
+_MARGIN = 1.75  # times the usual distance from a held-out case to its nearest fellow
+_OWN_SAY = (-0.15, 0.3)  # how far a class's own few trials may move the log of that
+_MANY = 5  # trials of a class, whose spread is then believed
 
 
 @dataclass(frozen=True)
@@ -27,11 +27,13 @@ class Casebook:
 
     phases: Floats
     whitenings: Floats  # (phase, feature, feature)
+    classes: Indices  # of each case
     medians: Floats  # (case, phase, feature), whitened
     sizes: Floats  # (case, phase), in windows
-    limit: float = 1.0  # the distance at which likeness falls to a half
-    # (class, class): whether a held-out case of the first lay nearest to one of the second.
-    mistaken: NDArray[np.bool_] = field(default_factory=lambda: np.zeros((0, 0), bool))
+    # By class, the distance at which likeness falls to a half.
+    limits: Floats = field(default_factory=lambda: np.empty(0))
+    # The pairs of classes where a held-out case of the first lay nearest to one of the second.
+    mistaken: list[list[int]] = field(default_factory=list)
 
     @staticmethod
     def fitted(
@@ -39,30 +41,26 @@ class Casebook:
     ) -> Casebook:
         """The table is (window, patch, feature). Each window has a class, case and recording."""
         trials = [*_held_out(table, classes, cases, recordings, phases)]
-        # A new case has one more fellow than a held-out one had, which matters when they are few.
-        distances = [it.distance * (1 - 1 / (it.fellows + 1) ** 2) for it in trials]
         if not trials:  # no class was seen twice, so its halves must stand in for recordings
             halves = 2 * classes + np.array([_is_late(classes, at) for at in range(len(classes))])
             trials = [*_held_out(table, classes, halves, halves, phases)]
-            distances = [trial.distance for trial in trials]
-        mistaken = np.zeros((classes.max() + 1,) * 2, bool)
-        for trial in trials:
-            mistaken[trial.own, trial.nearest] = True
-        logs = np.log(np.clip(distances or [1.0], 1e-6, None))
-        spread = 1.48 * np.median(np.abs(logs - np.median(logs)))
-        limit = np.exp(np.median(logs) + max(np.log(_MARGIN), _DEVIATIONS * spread))
-        return replace(_book(table, classes, cases, phases), limit=float(limit), mistaken=mistaken)
+        return replace(
+            _book(table, classes, cases, phases),
+            limits=np.array([_limit(own, trials) for own in range(classes.max() + 1)]),
+            mistaken=[[it.own, it.nearest] for it in trials if it.own != it.nearest],
+        )
 
     def likenesses(self, table: Floats) -> Floats:
-        return np.asarray(1 / (1 + (self.distances(table) / self.limit) ** 2))
+        return np.asarray(1 / (1 + (self.distances(table) / self.limits[self.classes]) ** 2))
 
     def distances(self, table: Floats) -> Floats:
-        """To each case: squared, and allowing for the noise in a median of so few windows."""
+        """To each case: squared, and allowing for the noise that so few windows leave."""
         medians, sizes = _summary(table, self.phases, self.whitenings)
         shared = self.sizes * (sizes >= _VISITED * len(table))
         case, phase = np.arange(len(shared)), shared.argmax(axis=1)
         squares = ((self.medians[case, phase] - medians[phase]) ** 2).sum(axis=1)
-        noise = 1 / shared[case, phase].clip(0.5) + 1 / sizes[phase].clip(0.5) + _OCCASION
+        examples = ((self.classes[:, None] == self.classes) @ self.sizes)[case, phase]
+        noise = 1 / examples.clip(0.5) + 1 / sizes[phase].clip(0.5) + _OCCASION
         return np.where(shared.any(axis=1), squares / noise, np.inf)
 
 
@@ -72,8 +70,15 @@ class _Trial:
 
     own: int
     nearest: int  # the nearest case's class
-    fellows: int
-    distance: float  # to the nearest of them
+    distance: float  # to the nearest fellow
+
+
+def _limit(own: int, trials: list[_Trial]) -> float:
+    usual = np.median([trial.distance for trial in trials] or [1.0])
+    distances = [trial.distance for trial in trials if trial.own == own] or [usual]
+    lean = np.clip(np.log(np.median(distances) / usual) / 2, *_OWN_SAY)
+    widest = np.quantile(distances, 0.95) if len(distances) >= _MANY else 0.0
+    return float(max(_MARGIN * usual * np.exp(lean), widest))
 
 
 def _book(table: Floats, classes: Indices, cases: Indices, phases: Floats) -> Casebook:
@@ -85,7 +90,8 @@ def _book(table: Floats, classes: Indices, cases: Indices, phases: Floats) -> Ca
     )
     summaries = [_summary(table[cases == case], phases, whitenings) for case in np.unique(cases)]
     medians, sizes = map(np.array, zip(*summaries, strict=True))
-    return Casebook(phases, whitenings, medians, sizes)
+    kinds = classes[np.unique(cases, return_index=True)[1]]
+    return Casebook(phases, whitenings, kinds, medians, sizes)
 
 
 def _summary(table: Floats, phases: Floats, whitenings: Floats) -> tuple[Floats, Floats]:
@@ -105,11 +111,10 @@ def _held_out(
         if not (tried := np.unique(cases[out & np.isin(classes, classes[~out])])).size:
             continue
         book = _book(table[~out], classes[~out], cases[~out], phases)
-        kinds = classes[~out][np.unique(cases[~out], return_index=True)[1]]
         for case in tried:
             own, distances = classes[cases == case][0], book.distances(table[cases == case])
-            if np.isfinite(to_fellow := distances[kinds == own].min()):
-                yield _Trial(own, kinds[distances.argmin()], (kinds == own).sum(), to_fellow)
+            if np.isfinite(to_fellow := distances[book.classes == own].min()):
+                yield _Trial(int(own), int(book.classes[distances.argmin()]), to_fellow + 1e-6)
 
 
 def _is_late(classes: Indices, at: int) -> bool:

@@ -72,7 +72,10 @@ class FewShotDiagnoser(fc.Saveable, ClassifierMixin, BaseEstimator):  # type: ig
 
     def predict_proba(self, X: ArrayLike) -> fc.Floats:
         """The chance of each of `classes_`, given that it is one of them."""
-        return self._examined(X).chances
+        found = self._examined(X)
+        # A window at rest says little, however sure the classifier is of it.
+        trust = (2 * found.weights[:, None]).clip(1e-6, 1)
+        return np.asarray(trust * found.chances + (1 - trust) / len(self.classes_))
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         found = self._examined(X)

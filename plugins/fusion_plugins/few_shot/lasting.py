@@ -58,7 +58,7 @@ class Lasting:
         if not opinion.counts:
             summary = "The flight is like no healthy flight and no labelled fault"
             rule = "It may have a new kind of fault, or be of another airframe or configuration."
-            return replace(event, summary=summary, rule=rule) if self.labels else None
+            return replace(event, summary=summary, rule=rule)
         # A fault that has only been seen to begin in flight is the detectors' to raise first.
         if label not in self.labels and any(other.level == "anomalous" for other in others):
             return None
@@ -66,7 +66,7 @@ class Lasting:
         leader = np.cumsum(found.chances * found.weights[:, None], axis=0).argmax(axis=1)
         settled = float(ends[np.flatnonzero(leader != own).max(initial=1) + 1])
         event = replace(event, raised=settled, summary="A fault shows throughout the flight")
-        if looks_healthy and Casebook(**diagnoser.casebook).mistaken[0, own]:
+        if looks_healthy and [0, own] in Casebook(**diagnoser.casebook).mistaken:
             rule = f"It looks most like {label}, but so did a healthy flight of the baseline."
             return replace(event, rule=rule)
         rule = f"Its levels and vibration are those of the flights that were labelled {label}."
