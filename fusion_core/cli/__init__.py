@@ -82,7 +82,8 @@ def _trial(command: Callable[..., None], taken: set[str]) -> object:
 
 def main() -> None:
     logging.getLogger("asyncio").setLevel(logging.CRITICAL)  # Zarr's reads complain of a Ctrl-C
-    logging.basicConfig(format="warning: %(message)s")
+    (warnings := logging.StreamHandler()).setLevel(logging.WARNING)  # Dask's loggers say far more
+    logging.basicConfig(format="warning: %(message)s", handlers=[warnings])
     if isinstance(sys.stdout, io.TextIOWrapper):  # its encoding may lack the letters of a name
         sys.stdout.reconfigure(errors="backslashreplace")
     # Leave by an exception, so that unfinished outputs are cleared away.

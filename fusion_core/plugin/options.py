@@ -51,7 +51,6 @@ def options_of(plugin: type) -> type[Settings]:
         ) from None
 
 
-@cache
 def described(plugin: type) -> list[dict[str, Any]]:
     """Each option's `name`, `type` in words, whether it is `required`, and `default`."""
     model = options_of(plugin)

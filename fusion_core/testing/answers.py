@@ -9,6 +9,7 @@ from typing import Any, get_args
 
 import numpy as np
 
+from ..decision.diagnosis import Diagnosis
 from ..decision.events import Event, EventLevel
 from ..plugin.block import Block, Derived, Floats, Scores
 from ..plugin.stage import Assessment, Breach
@@ -73,7 +74,8 @@ def assessment(assessor: Any, blocks: Iterable[Block], events: Sequence[Event]) 
                 f"An event ends after it starts, and its level is one of {get_args(EventLevel)}.",
             )
     body: dict[str, Any] = {"diagnoses": {int(at): it for at, it in found.diagnoses.items()}}
-    body["opinions"] = {int(at): asdict(it) for at, it in found.opinions.items()}
+    # An opinion may rest on a sample from each block, so only what it favours must hold.
+    body["opinions"] = {int(at): Diagnosis.of(it).label for at, it in found.opinions.items()}
     body |= {"events": [*map(asdict, found.events)], "findings": dict(found.findings)}
     try:
         return _leaves(json.loads(json.dumps(body, allow_nan=False)), "its assessment")
@@ -89,7 +91,9 @@ def difference(one: Answer, other: Answer, time: Floats | None, unsaid: float = 
     for key in {**one, **other}:
         given = np.broadcast_arrays(*(answer.get(key, np.nan) for answer in (one, other)))
         a, b = (np.where(np.isnan(values), unsaid, values) for values in given)
-        size = min(1.0, float(np.abs(a[np.isfinite(a)]).max(initial=0)) or 1.0)
+        # A score may be on any scale, however small. An assessor's chances and seconds are not.
+        largest = 1.0 if time is None else float(np.abs(a[np.isfinite(a)]).max(initial=0))
+        size = min(1.0, largest or 1.0)
         if len(at := np.flatnonzero(~np.isclose(a, b, _TOLERANCE, _TOLERANCE * size, True))):
             when = "" if time is None else f" at {time[at[0]]:.1f} s"
             return f"{key}{when} goes from {a[at[0]]:.7g} to {b[at[0]]:.7g}"

@@ -3,7 +3,9 @@
 import gzip
 import json
 import re
+from contextlib import nullcontext
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import polars as pl
@@ -115,6 +117,13 @@ def test_the_clocks_pages_cue_runs():
     assert "untried" in str(testing.check(type("Lamp", (cue,), {"__doc__": "A lamp."})))
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_all_other_python_at_least_compiles(page):
-    assert all(compile(code, page, "exec") for _, code in blocks(page))
+def test_the_live_pages_source_yields_what_its_bench_gives():
+    bench = SimpleNamespace(new_samples=lambda: (np.arange(3.0), np.ones(3)))
+    source = run_python("docs/live.md", open_bench=lambda _: nullcontext(bench))["Bench"]
+    (batch,) = source().listen("rig", iter([True, False]).__next__)
+    assert batch.columns[0].unit == "kN" and testing.check(source).passed
+
+
+def test_every_page_with_python_is_run_here():
+    pages = {page.relative_to(ROOT).as_posix() for page in PAGES if blocks(page)}
+    assert pages <= {*re.findall(r'"([\w/-]+\.md)"', Path(__file__).read_text())}
