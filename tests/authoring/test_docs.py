@@ -112,6 +112,15 @@ def test_the_estimators_pages_run():
     assert names["model"].predict(images).tolist() == labels[::10].tolist()
 
 
+def test_the_prediction_page_runs():
+    engines, failing = np.divmod(np.arange(60), 10)[0], np.arange(60) % 10 > 6
+    table = np.random.default_rng(0).normal(size=(60, 2)) + 9 * failing[:, None]
+    run_python(
+        "docs/prediction.md", X=table, y=failing, engines=engines, new=table, new_engines=engines
+    )
+    assert Path("stack/estimator.json").exists()
+
+
 def test_the_clocks_pages_cue_runs():
     cue = run_python("docs/clocks.md")["Lamp"]
     assert "untried" in str(testing.check(type("Lamp", (cue,), {"__doc__": "A lamp."})))
