@@ -15,7 +15,8 @@ from ..habits import (
 )
 from ..novelty import Doubt
 
-_QUICK, _SHORT, _LONG = 10, 40, 160  # steps
+_QUICK, _SHORT, _LONG, _LONGEST = 10, 40, 160, 400  # steps
+_LONG_SHARE = 1 / 12  # of a usual flight
 _TAGS = ("quick_shift", "short_shift", "long_shift", "offset")
 
 
@@ -28,14 +29,18 @@ class Departures(fc.Deriver):
     """
 
     name = "departures"
-    version = 2
+    version = 3
     needs = fc.Needs(signals=True, derivers=("residuals",), optional=("novelty",))
     history_steps = MEMORY + 2 * _SHORT
+    long_ = _LONG  # steps of the long shift and the offset
 
     def fit(self, baseline: fc.Baseline) -> None:
         blocks = list(baseline)
+        # A longer average passes over more of what healthy flights do, where they last for it.
+        lengths = {tuple(block.flight_names): block.time[-1] / block.step for block in blocks}
+        self.long_ = int(np.clip(np.median([*lengths.values()]) * _LONG_SHARE, _LONG, _LONGEST))
         peak = usual_peaks(((block, self._measure(block)[0]) for block in blocks), _SHORT)
-        self.scale_ = peak.clip(min=0.1) * _widening(blocks)
+        self.scale_ = peak.clip(min=0.1) * _widening(blocks, self.long_)
         self.swing_ = _swing(blocks)
 
     def derive(self, block: fc.Block) -> fc.Derived:
@@ -62,7 +67,7 @@ class Departures(fc.Deriver):
             factor, error = factor[-len(usual) :], error[-len(usual) :]
             return np.sqrt((scale * (factor + wander)) ** 2 + (error * self.swing_) ** 2)
 
-        slow, lasting = doubt.of_change(MEMORY), doubt.of_offset(_LONG)
+        slow, lasting = doubt.of_change(MEMORY), doubt.of_offset(self.long_)
         doubted = [
             measure / allowed(usual_peak, *how)
             for measure, usual_peak, how in zip(
@@ -80,7 +85,7 @@ class Departures(fc.Deriver):
         residuals = block.derived["residuals"].tagged("residual").values
         usual = usual_so_far(residuals, block, first)
         own = slice(-len(usual), None)
-        spans = (_QUICK, _SHORT, _LONG)
+        spans = (_QUICK, _SHORT, self.long_)
         means = [fc.trailing_mean(residuals[max(0, first - it) :], it)[own] for it in spans]
         recent = slice(max(0, first - _LONG), None)
         # Early in a flight, or after a long gap, little is known of what is usual for it.
@@ -109,7 +114,7 @@ def _swing(blocks: list[fc.Block]) -> fc.Floats:
     return np.asarray((whole / left).filled(1.0).clip(1, 100))
 
 
-def _widening(blocks: list[fc.Block]) -> fc.Floats:
+def _widening(blocks: list[fc.Block], long: int) -> fc.Floats:
     """How much to widen each scale for resting on few independent samples, as Student's t does.
 
     A temperature that wandered once across a short baseline can be expected to wander further.
@@ -117,6 +122,6 @@ def _widening(blocks: list[fc.Block]) -> fc.Floats:
     from scipy.special import ndtri, stdtrit
 
     residuals = [b.derived["residuals"].tagged("residual").values[b.lead :] for b in blocks]
-    windows = sum(map(len, residuals)) / np.array([_QUICK, _SHORT, _LONG, _LONG])
+    windows = sum(map(len, residuals)) / np.array([_QUICK, _SHORT, long, long])
     samples = np.minimum(independent_samples(residuals), windows[:, None]).ravel()
     return np.asarray(stdtrit(samples + 1, 0.999) / ndtri(0.999))
