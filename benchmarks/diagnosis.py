@@ -1,7 +1,7 @@
 """The figures in docs/diagnosis.md.
 
-python benchmarks/diagnosis.py DATA [windows] [rivals] [rivals_30] [unknown] [product]
-    [product_unknown] [alfa]
+python benchmarks/diagnosis.py DATA [windows] [flights] [rivals] [rivals_30] [unknown]
+    [product] [product_unknown] [alfa]
 
 Each crazypad split trains on two takes of an airframe and tests on the third, so that the six
 splits test each of the 48 flights once.
@@ -184,6 +184,11 @@ def whole_flights(folder, diagnoser, draws=1):
         print(f"  right {48 - len(wrong)}/48 {wrong}; other airframe {dict(Counter(foreign))}")
 
 
+def by_chances(takes, seed):
+    model = FewShotDiagnoser().fit(*drawn(takes, 10, seed)[:2])
+    return lambda take: str(model.classes_[model.predict_proba(take.windows).sum(axis=0).argmax()])
+
+
 def by_estimator(grouped, takes, seed):
     windows, labels, flights = drawn(takes, 10, seed)
     model = FewShotDiagnoser().fit(windows, labels, flights if grouped else None)
@@ -242,9 +247,10 @@ if __name__ == "__main__":
         "windows": lambda: compare(crazypad, {"default": FewShotDiagnoser}, (10, 30), 3),
         "rivals": lambda: compare(crazypad, RIVALS | DISTANCES, [10], 1),
         "rivals_30": lambda: compare(crazypad, RIVALS, [30], 1),
+        "flights": lambda: whole_flights(crazypad, by_chances, 3),
         "unknown": lambda: unknown(crazypad),
         "product": lambda: whole_product(crazypad),
-        "product_unknown": lambda: left_out(crazypad, partial(by_product, crazypad, []), 3),
+        "product_unknown": lambda: left_out(crazypad, partial(by_product, crazypad, []), 4),
         "alfa": lambda: alfa(Path(data, "alfa")),
     }
     for benchmark in chosen or benchmarks:

@@ -105,10 +105,8 @@ class Diagnoser:
             replace(fc.Case(**case), likeness=likeness)
             for case, likeness in zip(self.cases, likenesses, strict=True)
         ]
-        # Several windows that agree are surer than one, though far from independent.
-        sureness = min(np.sqrt(len(found.chances)), 2.0)
-        odds = np.average(found.chances, 0, found.weights) ** sureness
-        return fc.Opinion(dict(zip(self.labels, (odds / odds.sum()).tolist(), strict=True)), cases)
+        chances = np.average(found.chances, 0, found.weights).tolist()
+        return fc.Opinion(dict(zip(self.labels, chances, strict=True)), cases)
 
     def _examine(self, windows: fc.Floats) -> Examined:
         describer = Describer(**self.describer)

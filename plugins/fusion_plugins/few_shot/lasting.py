@@ -14,6 +14,7 @@ from .diagnoser import Diagnoser, Examined
 from .patches import Describer
 
 _SUSPECTS = 3
+_CONVINCING = 3.0  # windows in which the aircraft works
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,8 @@ class Lasting:
             return None
         own = diagnoser.labels.index(label)
         leader = np.cumsum(found.chances * found.weights[:, None], axis=0).argmax(axis=1)
-        settled = float(ends[np.flatnonzero(leader != own).max(initial=1) + 1])
+        unsure = (leader != own) | (np.cumsum(found.weights) < _CONVINCING)
+        settled = float(ends[np.flatnonzero(unsure[:-1]).max(initial=-1) + 1])
         event = replace(event, raised=settled, summary="A fault shows throughout the flight")
         if looks_healthy and [0, own] in Casebook(**diagnoser.casebook).mistaken:
             rule = f"It looks most like {label}, but so did a healthy flight of the baseline."
