@@ -65,16 +65,15 @@ def keel(data):
 
 
 def steps(data):
-    """Each of the paper's steps in place of the default's."""
+    """Each of the paper's steps in place of the default's, in a stack of two quick bases."""
     variants = {
         "default": ({}, 0),
-        "outliers=keep": ({"outliers": "keep"}, 0),
         "outliers=replace": ({"outliers": "replace"}, 0),
         "kernel_pca=True": ({"kernel_pca": True}, 0),
         "final=xgboost": ({"final": "xgboost"}, 0),
-        "method=paper": ({"method": "paper"}, 0),
         "default, 10% gaps": ({}, 0.1),
         "gaps=normal, 10% gaps": ({"gaps": "normal"}, 0.1),
+        "method=paper": ({"method": "paper", "bases": None}, 0),
     }
     for variant, (options, blanked) in variants.items():
         figures = defaultdict(dict)
@@ -82,7 +81,7 @@ def steps(data):
             *tables, classes, truth = keel_split(data, name, DEVELOPMENT)
             random = np.random.default_rng(0)
             rows, new = (np.where(random.random(it.shape) < blanked, np.nan, it) for it in tables)
-            stack, figures["CPU seconds"][name] = timed(Stack(**options), rows, classes)
+            stack = Stack(**{"bases": ("extra_trees", "svm")} | options).fit(rows, classes)
             figures[variant][name] = 100 * stack.score(new, truth)
         show(figures)
 
@@ -111,6 +110,7 @@ def cmapss(data):
                 it(failing[~old], chances) for it in (average_precision_score, brier_score_loss)
             )
             figures[method].append([*scores, seconds])
+            print(f"split {seed}, {method}:", np.round(figures[method][-1], 4), flush=True)
     for method, found in figures.items():
         precision, brier, seconds = np.transpose(found)
         print(
@@ -127,16 +127,17 @@ def flights(data, taught=30, judged=60):
         for number in range(1, taught + judged + 1):
             own = np.flatnonzero(engine == number)
             # A new engine is judged once, on a sortie that ends at any time in its last 90 cycles.
-            end = len(own) - random.integers(90) * (number > taught)
-            stops = np.arange(end, CYCLES_A_SORTIE - 1, -CYCLES_A_SORTIE)
-            for stop in stops if number <= taught else stops[:1]:
-                part = own[stop - CYCLES_A_SORTIE : stop]
-                path = Path(folder) / f"engine{number}-{stop}.csv"
+            if number > taught:
+                parts = [own[: len(own) - random.integers(90)][-CYCLES_A_SORTIE:]]
+            else:
+                parts = np.split(own, np.arange(CYCLES_A_SORTIE, len(own) - 10, CYCLES_A_SORTIE))
+            for part in parts:
+                path = Path(folder) / f"engine{number}-{part[-1]}.csv"
                 table = pl.DataFrame(rows[part]).with_row_index("time (s)")
                 table.write_csv(path)
                 sorties[number > taught].append((path, left[part[-1]]))
-                span = (CYCLES_A_SORTIE - 1.5, CYCLES_A_SORTIE, "failure")
-                span = span if stop == len(own) else (0, CYCLES_A_SORTIE, "nominal")
+                span = (len(part) - 1, len(part), "failure")
+                span = span if part[-1] == own[-1] else (0, len(part), "nominal")
                 labels += [(path.stem, *map(str, span), f"engine{number}")] * (number <= taught)
         columns = ["flight", "start", "end", "label", "recording"]
         pl.DataFrame(labels, columns, orient="row").write_csv(marks := Path(folder) / "labels.csv")

@@ -10,7 +10,7 @@ from pydantic import Field, NonNegativeInt, PositiveFloat
 
 import fusion_core as fc
 
-from .calibration import outcomes, reliability, reweighed
+from .calibration import outcomes, reliability, tempered
 from .symptoms import Examples, symptoms
 
 log = logging.getLogger(__name__)
@@ -114,24 +114,16 @@ class FaultPrediction(fc.Assessor):
         )
         recordings, came = recordings[known], came[known]
         self.stack_ = state_of(stack.fit(examples.rows[known], came, recordings))
-        self.learned_at_ = float(came.mean())
-        self.calibration_: dict[str, Any] = {"base_rate": rate}
-        self.calibration_["recordings"] = len(set(recordings[came]))
-        held_out = self._tempered(stack.held_out_[:, 1])
-        self.calibration_ |= reliability(held_out, came, rate)
+        faults = len(set(recordings[came]))
+        self.rates_ = float(came.mean()), rate, faults
+        held_out = tempered(stack.held_out_[:, 1], *self.rates_)
+        self.calibration_ = reliability(held_out, came, rate) | {"recordings": faults}
         return ""
 
     def _chances(self, rows: fc.Floats) -> fc.Floats:
         from .estimator import revived
 
-        return self._tempered(revived(self.stack_).predict_proba(rows)[:, 1])
-
-    def _tempered(self, chances: fc.Floats) -> fc.Floats:
-        """A few faults cannot vouch for certainty: the next may be unlike them all."""
-        rate, faults = self.calibration_["base_rate"], self.calibration_["recordings"]
-        return np.asarray(
-            (faults * reweighed(chances, self.learned_at_, rate) + rate) / (faults + 1)
-        )
+        return tempered(revived(self.stack_).predict_proba(rows)[:, 1], *self.rates_)
 
     def _found(self, chance: float | None, remark: str, **more: Any) -> fc.Assessment:
         name = f"Chance of a fault within {self._within}"

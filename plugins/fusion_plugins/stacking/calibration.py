@@ -25,10 +25,13 @@ def outcomes(to_fault: Floats, to_end: Floats, horizon: float) -> tuple[Flags, F
     return came, came | (to_end >= horizon), float(min(rate, 1 - 1 / (len(came) + 1)))
 
 
-def reweighed(chances: Floats, learned_at: float, rate: float) -> Floats:
-    """Chances that were learned where faults were commoner than they are."""
+def tempered(chances: Floats, learned_at: float, rate: float, faults: float) -> Floats:
+    """For chances that were learned where faults were commoner than `rate`, and from only a few.
+
+    Those cannot vouch for certainty: the next may be unlike them all.
+    """
     fault, none = chances * rate / learned_at, (1 - chances) * (1 - rate) / (1 - learned_at)
-    return fault / (fault + none)
+    return (faults * fault / (fault + none) + rate) / (faults + 1)
 
 
 def reliability(chances: Floats, came: Flags, rate: float) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from sklearn.metrics import average_precision_score
 
 import fusion_core as fc
 
-from .calibration import outcomes, reliability, reweighed
+from .calibration import outcomes, reliability, tempered
 from .columns import Vocabulary, as_numbers
 from .estimator import StackedFaultPredictor, revived, state_of
 from .learner import Codes
@@ -50,7 +50,8 @@ class RecordsModel(fc.Saveable):
             self.stack_ = state_of(stack.fit(table, truth, units))
         except ValueError as error:
             raise fc.InputError(sheet.path, str(error)) from error
-        self.rates_ = None if rate is None else (float(np.mean(truth == _FAULT)), rate)
+        faults = 0 if units is None else len(set(units[truth == _FAULT]))
+        self.rates_ = None if rate is None else (float(np.mean(truth == _FAULT)), rate, faults)
         gaps = np.isnan(as_numbers(table, [None] * len(self.columns_))).mean(axis=0)
         self.readings_ = [name for name, gap in zip(self.columns_, gaps, strict=True) if gap < 0.1]
         for name, words in zip(self.columns_, stack.words_, strict=True):
@@ -70,7 +71,7 @@ class RecordsModel(fc.Saveable):
         keys = [it for it in (self.unit, self.time) if it and sheet.find(it)]
         found = {it: sheet.words(it) for it in keys} or {"row": pl.Series(range(1, len(rows) + 1))}
         if self.rates_:
-            return pl.DataFrame({**found, "chance": reweighed(chances[:, 0], *self.rates_)})
+            return pl.DataFrame({**found, "chance": tempered(chances[:, 0], *self.rates_)})
         named = {f"chance of {it}": chances[:, at] for at, it in enumerate(stack.classes_)}
         likeliest = stack.classes_[chances.argmax(axis=1)].tolist()
         return pl.DataFrame({**found, "prediction": likeliest, **named})
@@ -145,12 +146,12 @@ class RecordsModel(fc.Saveable):
         if len(classes) == 2:
             at = 0 if self.rates_ else int(counts.argmin())
             came = truth == classes[at]
-            rates = self.rates_ or (came.mean(), came.mean())
-            found = reliability(reweighed(chances[:, at], *rates), came, rates[1])
+            said = tempered(chances[:, at], *self.rates_) if self.rates_ else chances[:, at]
+            found = reliability(said, came, self.rates_[1] if self.rates_ else came.mean())
             precision = average_precision_score(came, chances[:, at])
             lines += [
                 f"average precision for {classes[at]!r} {precision:.3f}",
-                f"Brier score {found['brier']:.4f} (always saying {rates[1]:.1%}: "
+                f"Brier score {found['brier']:.4f} (always saying {found['base_rate']:.1%}: "
                 f"{found['brier_of_base_rate']:.4f})",
             ]
         return lines

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 import fusion_core as fc
 
-from .history import trends
+from .history import means
 
 _TICKS_A_HORIZON, _LONGEST_TICK = 20, 60.0  # seconds
 _HISTORY = 80  # ticks
@@ -89,5 +89,6 @@ def _joined(block: fc.Block, parts: list[fc.Floats]) -> Symptoms:
     starts = np.unique(table[:, 0], return_index=True)[1]  # a tick may lie across two blocks
     counts, totals = np.hsplit(np.add.reduceat(table[:, 2:], starts), 2)
     time = np.maximum.reduceat(table[:, 1], starts) * block.step
-    rows = trends(totals, counts, _HISTORY)
+    # Not their differences: those are exactly 0 early in a flight, and so tell the time.
+    rows = np.hstack(means(totals, counts, _HISTORY))
     return Symptoms(block, time, rows, counts[:, : len(block.channels)] > 0)

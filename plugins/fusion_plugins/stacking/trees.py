@@ -14,13 +14,13 @@ from ..forest import Forest
 from .learner import Codes, Learner, State, in_pieces
 
 _TREES = 100
-_ROWS_A_TREE = 8000
+_MANY_ROWS = 8000  # beyond these, each tree sees a sample
 _BOOSTING = {"eta": 0.2, "max_depth": 5, "colsample_bynode": 0.3, "subsample": 0.8, "max_bin": 64}
 _ROUNDS = 80
 
 
-def _grow(kind: Any, rows: Floats, classes: Codes, seed: int) -> State:
-    sampling = {"bootstrap": True, "max_samples": _ROWS_A_TREE} if len(rows) > _ROWS_A_TREE else {}
+def _grow(kind: Any, sample: int, rows: Floats, classes: Codes, seed: int) -> State:
+    sampling = {"bootstrap": True, "max_samples": sample} if len(rows) > _MANY_ROWS else {}
     model = kind(_TREES, random_state=seed, n_jobs=-1, **sampling)
     return vars(Forest.of(model.fit(rows, classes)))
 
@@ -68,6 +68,6 @@ def _boosted(state: State, rows: Floats) -> Floats:
     return np.asarray(softmax(scores, axis=1))
 
 
-FOREST = Learner(partial(_grow, RandomForestClassifier), _votes)
-EXTRA_TREES = Learner(partial(_grow, ExtraTreesClassifier), _votes)
+FOREST = Learner(partial(_grow, RandomForestClassifier, 3000), _votes)  # its splits cost more
+EXTRA_TREES = Learner(partial(_grow, ExtraTreesClassifier, _MANY_ROWS), _votes)
 XGBOOST = Learner(_boost, _boosted)
