@@ -38,10 +38,7 @@ def examples(baseline: fc.Baseline, cutter: Cutter) -> dict[str, list[Example]]:
     by_case: dict[fc.Case, list[Example]] = defaultdict(list)
     for block in chain(baseline, baseline.faults):
         case, starts = fc.Case.of(block), cutter.starts(block, _PER_BLOCK)
-        windows, flying = (
-            cutter.cut(block, starts).astype(np.float32),
-            cutter.is_flying(block, starts),
-        )
+        windows, flying = cutter.cut(block, starts), cutter.is_flying(block, starts)
         found = (
             Example(windows[at].copy(), case, block.recording, block.lasting, flying[at])
             for at in np.flatnonzero(is_filled(windows))

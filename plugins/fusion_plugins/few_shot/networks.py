@@ -140,5 +140,5 @@ def _embedded(learned: dict[str, Any], windows: Floats) -> Tensor:
     with torch.random.fork_rng():
         encoder = Encoder(windows.shape[2], learned["method"] == "paper").eval()
     encoder.load_state_dict({name: torch.tensor(it) for name, it in learned["weights"].items()})
-    batches = _standardised(learned, windows).split(256)
+    batches = torch.split(_standardised(learned, windows), 256)
     return torch.cat([as_points(encoder(batch), learned["distance"]) for batch in batches])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -33,10 +34,9 @@ class Describer:
     @staticmethod
     def fitted(windows: Floats, classes: Indices) -> Describer:
         known = np.ma.masked_invalid(windows)
-        centre = np.ma.median(known.mean(axis=1), axis=0).filled(0)
+        centre = _middle(known.mean(axis=1))
         # The usual stir within a window, or between windows for a channel that mostly rests.
-        stir, overall = np.ma.median(known.std(axis=1), axis=0), known.std(axis=(0, 1))
-        scale = np.maximum(stir, overall / 100).filled(0)
+        scale = np.maximum(_middle(known.std(axis=1)), known.std(axis=(0, 1)).filled(0) / 100)
         moving = np.flatnonzero(scale > 1e-12 * np.abs(centre))
         if not len(moving):
             raise ValueError("Every channel is constant or missing, so nothing tells faults apart.")
@@ -75,6 +75,11 @@ class Describer:
         unexplained = np.where(np.isnan(own), np.nan, unexplained)
         parts = *_spectra(own), *_ranks(own), *_spectra(unexplained), _sympathies(own)
         return np.concatenate(parts, axis=-1)
+
+
+def _middle(rows: np.ma.MaskedArray[Any, Any]) -> Floats:
+    """Each column's median, or 0 where it has no value."""
+    return np.asarray(np.ma.median(rows, axis=0).filled(0))  # type: ignore[no-untyped-call]
 
 
 def _cut(windows: Floats) -> Floats:
