@@ -15,6 +15,7 @@ from pydantic import (
     model_validator,
 )
 
+from .locations import local
 from .settings import Settings, read_settings, validate
 
 
@@ -167,6 +168,6 @@ def load_config(source: ConfigSource) -> Config:
         return source
     if source is None or isinstance(source, Mapping):
         return validate(source or {}, Config, "config")
-    config = read_settings(Path(source), Config)
-    config._where = str(source)
+    config = read_settings(path := local(source), Config)
+    config._where = str(path)
     return config

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 from .errors import InputError
 from .flight.units import conversion
+from .locations import local
 from .plugin.block import NOMINAL
 from .review.anchors import Anchor
 from .review.ledger import Ledger, plain
@@ -118,7 +119,7 @@ LabelSource = str | PathLike[str] | Iterable[Label] | None
 
 def read_labels(path: str | PathLike[str]) -> Labels:
     """The spans in a file laid out as labels.csv is, whatever they mark."""
-    return Labels(_read(Path(path)), str(path))
+    return Labels(_read(local(path)), str(path))
 
 
 def load_labels(source: LabelSource) -> Labels:

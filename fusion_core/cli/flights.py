@@ -8,6 +8,7 @@ import typer
 
 import fusion_core as fc
 
+from ..locations import located
 from .terminal import say, table, warn
 
 FlightArgument = Annotated[Path, typer.Argument(help="A file, a folder, a flight.toml or a store.")]
@@ -23,7 +24,7 @@ def ingest(
     stored = fc.ingest(flight, output, registry=context.obj)
     warn(stored.contents.warnings)
     _summarise(stored.info())
-    say(f"Stored in {output}")
+    say(f"Stored in {stored.store}")
 
 
 def info(context: typer.Context, flight: FlightArgument, as_json: JsonOption = False) -> None:
@@ -60,7 +61,7 @@ def export(
     globs = channels or "*"
     fc.export(opened, output, channels=globs, rate=rate, config=config, registry=context.obj)
     warn(opened.contents.warnings)
-    say(f"Wrote {output}")
+    say(f"Wrote {located(output)}")
 
 
 def _summarise(facts: dict[str, Any]) -> None:

@@ -89,6 +89,8 @@ def _unjudged_sources(view: View, shares: dict[str, float], survey: Survey) -> I
 def _silences(view: View) -> Iterator[Omission]:
     """What a watch noted of the sources that it waited for in vain. Some stop after landing."""
     for source in view.flight.sources.values():
+        for name, why in source.metadata.get("unread", {}).items():
+            yield Omission(name, why, True)
         for name, times in source.metadata.get("silences", {}).items():
             more = f", and {len(times) - 1} more time(s)" * (len(times) > 1)
             since = view.steps[min(int(times[0] * view.schema.rate), len(view.steps) - 1) :]

@@ -54,7 +54,7 @@ def evaluate(
     """Count the events at `level` or worse against the labelled faults."""
     marks = load_labels(labels)
     if isinstance(results, str) or not isinstance(results, Iterable):
-        where, judged = str(results), list(_read(located(results)))
+        where, judged = str(out := located(results)), list(_read(out))
     else:
         where, judged = "results", list(map(_of, results))
     if not judged:
