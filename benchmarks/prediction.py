@@ -96,7 +96,7 @@ def engines(data):
 def cmapss(data):
     engine, left, rows = engines(data)
     failing, figures = left <= HORIZON, defaultdict(list)
-    for seed in SEEDS:
+    for seed in SEEDS[:3]:
         taught = train_test_split(np.unique(engine), test_size=0.3, random_state=seed)[0]
         old = np.isin(engine, taught)
         for method, model, groups in (

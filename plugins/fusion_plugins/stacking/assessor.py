@@ -15,6 +15,8 @@ from .symptoms import Examples, symptoms
 
 log = logging.getLogger(__name__)
 
+Base = Literal["cnn", "mlp", "forest", "extra_trees", "xgboost", "svm"]
+
 _FEWEST_RECORDINGS = 5
 _STALEST = 0.25  # of the horizon: how long before its end a flight's channels may stop
 _LOOK_BACK = 5  # ticks in which each usual channel must have had a value
@@ -36,11 +38,12 @@ class FaultPrediction(fc.Assessor):
         horizon: PositiveFloat | None = None,
         review_above: Annotated[float, Field(gt=0, le=1)] = 0.5,
         method: Literal["default", "paper"] = "default",
+        bases: Annotated[list[Base], Field(min_length=1)] | None = None,
         final: Literal["logistic", "xgboost"] | None = None,
         seed: NonNegativeInt = 0,
     ) -> None:
         self.horizon, self.method, self.final, self.seed = horizon or 0.0, method, final, seed
-        self.review_above = review_above
+        self.review_above, self.bases = review_above, bases
         self.needs = fc.Needs(signals=True, derivers=("residuals",) if horizon else ())
 
     def fit(self, baseline: fc.Baseline) -> None:
@@ -110,7 +113,11 @@ class FaultPrediction(fc.Assessor):
         from .estimator import StackedFaultPredictor, state_of
 
         stack = StackedFaultPredictor(
-            self.method, operating_points=False, final=self.final, random_state=self.seed
+            self.method,
+            operating_points=False,
+            bases=self.bases,
+            final=self.final,
+            random_state=self.seed,
         )
         recordings, came = recordings[known], came[known]
         self.stack_ = state_of(stack.fit(examples.rows[known], came, recordings))

@@ -21,7 +21,8 @@ _ROUNDS = 80
 
 def _grow(kind: Any, sample: int, rows: Floats, classes: Codes, seed: int) -> State:
     sampling = {"bootstrap": True, "max_samples": sample} if len(rows) > _MANY_ROWS else {}
-    model = kind(_TREES, random_state=seed, n_jobs=-1, **sampling)
+    # In one thread: scikit-learn's workers race over the warning filters, and then flood stderr.
+    model = kind(_TREES, random_state=seed, **sampling)
     return vars(Forest.of(model.fit(rows, classes)))
 
 
