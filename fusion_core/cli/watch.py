@@ -53,16 +53,21 @@ def watch(
 
     def end(number: int, _: object) -> None:
         stop.set()
-        signal.signal(number, signal.default_int_handler)  # a second one does not wait
+        if number != hang_up:  # which a closing terminal sends twice
+            signal.signal(number, signal.default_int_handler)  # a second one does not wait
+
+    hang_up = getattr(signal, "SIGHUP", None)
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, end)
+    if hang_up and signal.getsignal(hang_up) != signal.SIG_IGN:  # as it is under nohup
+        signal.signal(hang_up, end)
 
     def tell(message: dict[str, Any]) -> None:
         try:
             print(json.dumps(message), flush=True)
-        except BrokenPipeError:  # whoever was reading has gone, but the flight must be kept
+        except OSError:  # whoever was reading has gone, but the flight must be kept
             os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
         if message["type"] == "watching":
-            for number in (signal.SIGINT, signal.SIGTERM):
-                signal.signal(number, end)
             gc.freeze()  # or a full collection would stall a step, going through all the imports
             say(f"Watching {message['flight']}. To see it: flightfuse review {output}", err=True)
 

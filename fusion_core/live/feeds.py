@@ -59,6 +59,7 @@ class Feed:
         self.reached = -np.inf  # on its own clock
         self.heard = time.monotonic()  # when samples last came
         self.is_caught_up = self.has_ended = False
+        self.has_grown = False  # beyond what was there at first
         self._recording, self._annotator = recording, annotator
         self._inbox, self._stop = inbox, stop
         self._meters: dict[str, MotionMeter] = defaultdict(MotionMeter)
@@ -72,6 +73,7 @@ class Feed:
 
     def note(self, stamps: Floats, arrived: float) -> None:
         """How far it has got, stray stamps aside."""
+        self.has_grown |= self.is_caught_up
         recent = np.concatenate([self._stamps[-2:], stamps])
         self._stamps = np.concatenate([self._stamps, stamps])[-64:]
         self.period, self.heard, self.is_caught_up = usual_period(self._stamps), arrived, False

@@ -17,6 +17,7 @@ from ..flight.intake import configured
 from ..flight.manifest import Manifest, SourceEntry
 from ..flight.recognition import adapter_for, read_head
 from ..flight.search import Search, SourcePlan
+from ..plugin.adapter import Pause, Reading
 from ..plugin.registry import Registry
 from ..settings import read_settings
 from .feeds import FeedPlan
@@ -34,6 +35,7 @@ class Lookout:
     def __init__(self, flight: str, registry: Registry, streams: Collection[str]) -> None:
         self.registry, self._streams, self._path = registry, streams, Path(flight)
         self._followed: dict[Path, str] = {}  # each file's source
+        self._heads: dict[int, bytes] = {}  # of those files, by inode
         self._seen: object = None
         self._toml: Path | None = None
         self._addresses: list[FeedPlan] = []
@@ -42,7 +44,9 @@ class Lookout:
             self.folder, self._addresses = None, [self._listening(None, SourceEntry(listen=flight))]
             return
         if not (path := self._path).exists():
-            raise InputError(path, "there is no such file or folder.")
+            raise InputError(
+                path, "there is no such file or folder. If it is still to come, watch its folder."
+            )
         if is_store(path) or journal_in(path):
             raise InputError(path, "is a store, which does not grow. Add --replay 1.")
         self._toml = path if path.suffix.lower() == ".toml" else manifest_in(path)
@@ -60,10 +64,19 @@ class Lookout:
         files = [file for file in self._files() if file not in self._followed]
         if (sizes := {file: min(file.stat().st_size, _TELLING) for file in files}) != self._seen:
             self._seen = sizes
-            unready = {file.resolve() for file in files if not self._has_begun(file)}
+            unready = {file.resolve() for file in self._files() if not self._has_begun(file)}
+            unready |= {file.resolve() for file in files if self._is_renamed(file)}
             for source in self._sources(unready):
                 feeds += self._following(source)
+        for file in self._followed:
+            with suppress(InputError, OSError):
+                self._heads[file.stat().st_ino] = read_head(file)
         return feeds
+
+    def _is_renamed(self, file: Path) -> bool:
+        """As by a logger that rotates its files. Its samples have been read already."""
+        head = self._heads.get(file.stat().st_ino)
+        return head is not None and self._has_begun(file) and read_head(file).startswith(head)
 
     def _files(self) -> list[Path]:
         if self.folder is None or not self.folder.is_dir():
@@ -107,13 +120,15 @@ class Lookout:
     def _following(self, source: SourcePlan) -> Iterator[FeedPlan]:
         name = next((self._followed[f] for f in source.files if f in self._followed), source.name)
         for file in (file for file in source.files if file not in self._followed):
-            is_first, self._followed[file] = name not in self._followed.values(), name
-            if not (is_first or source.adapter.generic):
+            earlier = {it.suffix for it, owner in self._followed.items() if owner == name}
+            self._followed[file], is_extra = name, bool(earlier) and not source.adapter.generic
+            if is_extra and file.suffix not in earlier:
                 log.warning("%s is not followed: %s already has a file.", file, name)
                 continue
             adapter = configured(source.adapter, name, source.entry, self.where)
             is_alone = len(source.files) == 1 and f"{name}/{stem(file)}" not in self._streams
-            unnamed, follow = "data" if is_alone else stem(file), partial(adapter.follow, file)
+            unnamed = "data" if is_alone else stem(file)
+            follow = partial(_refused if is_extra else adapter.follow, file)
             yield FeedPlan(
                 name, adapter.kind, adapter.name, source.entry, str(file), follow, unnamed
             )
@@ -135,3 +150,7 @@ class Lookout:
         return FeedPlan(
             name, source.kind, source.name, entry, address, partial(source.listen, found[2])
         )
+
+
+def _refused(file: Path, _: Pause) -> Iterator[Reading]:
+    raise InputError(file, "a source's second file cannot be followed. Use `run` afterwards.")

@@ -31,7 +31,7 @@ log = logging.getLogger(__name__)
 
 _LOOKING = 0.5  # seconds between looks for new files
 _WAKING = 0.01
-_CLOSING = 3.0
+_CLOSING = 10.0
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class Reception:
             lookout.name, schema, recording, self._silences, lookout.registry
         )
         self.holdings, self._senders = self._admission.holdings, self._admission.senders
-        self._until_silent = allowances.until_silent or np.inf
+        self._until_silent, self._began = allowances.until_silent or np.inf, np.inf
         self.is_over = False  # as of the last `advance`
         self._inbox: Inbox = SimpleQueue()
         self._stop, self._looked, self._complaints = Event(), -np.inf, set[str]()
@@ -82,14 +82,19 @@ class Reception:
                 return horizon
             self._drain(_WAKING)
 
-    def close(self) -> float:
+    def close(self, is_airborne: bool) -> float:
         """Take in the feeds' last readings. Returns the flight's end."""
+        # A link that is lost in the air is not the end of the flight, as a whole file's end is.
+        cut = {it.plan.source for it in self._feeds if it.has_grown and is_airborne}
+        cut &= self._silences.present.keys()
         self._stop.set()
         deadline = time.monotonic() + _CLOSING
         while not all(feed.has_ended for feed in self._feeds) and time.monotonic() < deadline:
             self._drain(_WAKING)
         self._admission.place(np.inf)
-        self._silences.close(self._senders, self._lookout.manifest.sources)
+        self._silences.close(self._senders, self._lookout.manifest.sources, cut)
+        for feed in (feed for feed in self._feeds if not feed.has_ended):
+            self._recording.leave_unread(feed.plan.source, "the watch ended before it was all read")
         for name, sender in self._senders.items():
             if repeats := sum(feed.repeats.count for feed in sender.feeds):
                 self._recording.warn(f"{name}: {repeats:,} repeated sample(s) were dropped.")
@@ -101,12 +106,8 @@ class Reception:
         if not self._recording.has_samples:
             nothing = InputError(self._lookout.name, "nothing was received.")
             raise next((feed.error for feed in self._feeds if feed.error), nothing)
-        senders = self._senders.items()
-        return max(
-            it.reached
-            for name, it in senders
-            if it.plan.kind != "radar" or it is self._admission.leader()
-        )
+        senders, leader = self._senders.values(), self._admission.leader()
+        return max(it.reached for it in senders if it.plan.kind != "radar" or it is leader)
 
     @property
     def _feeds(self) -> list[Feed]:
@@ -114,7 +115,8 @@ class Reception:
 
     def _has_ended(self, wall: float) -> bool:
         feeds = self._feeds
-        quiet = wall - max(feed.heard for feed in feeds) if self._admission.leader() else 0.0
+        self._began = min(self._began, wall)
+        quiet = wall - max([self._began, *(feed.heard for feed in feeds)])
         is_quiet = quiet > self._until_silent and not any(is_busy(feed, wall) for feed in feeds)
         return is_quiet or (bool(feeds) and all(feed.has_ended for feed in feeds))
 
@@ -155,6 +157,8 @@ class Reception:
                 feed.is_caught_up = True
             case Ended():
                 feed.has_ended = True
+                if feed.error:
+                    self._recording.leave_unread(feed.plan.source, feed.error.cause.rstrip("."))
                 if feed.error and (len(self._feeds) > 1 or self._recording.has_samples):
                     self._complain(str(feed.error))
             case SourceFacts():

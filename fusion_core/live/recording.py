@@ -12,7 +12,7 @@ from ..flight.meaning import matches
 from ..outputs import new_file
 from ..plugin.adapter import Batch, Reading, SourceKind
 from ..store.journal import JournalWriter
-from .places import CONTENTS, journal_of
+from .places import CONTENTS, held, journal_of
 from .recovery import JournalContents, JournalSource
 
 _EMPTY_GROUP = '{"zarr_format": 3, "node_type": "group"}'
@@ -25,7 +25,7 @@ class Recording:
         self.journal = journal_of(folder)
         self.journal.mkdir(parents=True)
         write_text(self.journal.parent / "zarr.json", _EMPTY_GROUP)
-        self.has_samples = False
+        self.has_samples, self._hold = False, held(self.journal)
         self._contents, self._given = JournalContents(), Manifest()
         self._writers: dict[str, JournalWriter] = {}
         self._streams: set[str] = set()
@@ -65,6 +65,10 @@ class Recording:
     def warn(self, text: str) -> None:
         self.amend(warnings=[*self._contents.warnings, text])
 
+    def leave_unread(self, source: str, why: str) -> None:
+        """Some of its data is known not to be stored, which rules out `nominal`."""
+        self.amend(unread={source: why} | self._contents.unread)
+
     def amend(self, **changes: object) -> None:
         with self._lock, new_file(self.journal / CONTENTS) as draft:
             self._contents = self._contents.model_copy(update=changes)
@@ -75,6 +79,7 @@ class Recording:
             self._is_open = False
             for writer in self._writers.values():
                 writer.close()
+            self._hold.release()
 
     def _amend_manifest(self, **changes: object) -> None:
         with self._lock:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel, ValidationError
 
@@ -35,6 +35,7 @@ class JournalContents(BaseModel):
     manifest: Manifest = Manifest()
     sources: dict[str, JournalSource] = {}
     silences: dict[str, list[float]] = {}  # by source, the flight times from which it sent nothing
+    unread: dict[str, str] = {}  # by source, why it was not read to its end
     warnings: list[str] = []
 
 
@@ -46,9 +47,10 @@ def recover(
     except ValidationError as error:
         raise InputError(journal / CONTENTS, "is damaged.") from error
     manifest, sources = contents.manifest, list[SourcePlan]()
+    losses = contents.model_dump(include={"silences", "unread"}, exclude_defaults=True)
     for name, source in contents.sources.items():
         if holds_samples(file := journal / Path(source.file).name):
-            adapter = _adapter(source, {} if sources else contents.silences)
+            adapter = _adapter(source, {} if sources else losses)
             entry = manifest.sources.get(name, SourceEntry())
             sources.append(SourcePlan(name, adapter, (file,), entry))
     if not sources:
@@ -64,7 +66,7 @@ def _unplaced(entry: SourceEntry) -> SourceEntry:
     return entry.model_copy(update={"start": None})
 
 
-def _adapter(source: JournalSource, silences: dict[str, list[float]]) -> type[Adapter]:
+def _adapter(source: JournalSource, losses: dict[str, Any]) -> type[Adapter]:
     class Journalled(Adapter):
         name, kind = source.format, source.kind
 
@@ -74,6 +76,6 @@ def _adapter(source: JournalSource, silences: dict[str, list[float]]) -> type[Ad
 
         def read(self, path: Path) -> Iterator[Reading]:
             yield from read_journal(path)
-            yield SourceFacts(metadata={"silences": silences} if silences else {})
+            yield SourceFacts(metadata=losses)
 
     return Journalled

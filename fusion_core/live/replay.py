@@ -68,7 +68,10 @@ class Replay:
             self._play(until)
         return until
 
-    def close(self) -> float:
+    def close(self, is_airborne: bool) -> float:
+        if not self.is_over:
+            why = f"the replay stopped at {self._now:.1f} s of {self._flight.duration:.1f} s"
+            self._recording.leave_unread("this flight", why)
         return self._now
 
     def _read(self, end: float) -> None:

@@ -28,6 +28,7 @@ from .window import LONGEST_STRIDE
 log = logging.getLogger(__name__)
 
 _STARTING = 10.0  # seconds in which channels may be missing only because they have not begun
+_LATELY = 10.0  # seconds
 
 
 def rehearse(basis: ByModel) -> None:
@@ -65,6 +66,13 @@ class Sentry:
     @property
     def has_begun(self) -> bool:
         return self._steps > 0
+
+    @property
+    def is_airborne(self) -> bool:
+        """Whether it is known to have been so in the last seconds that were judged."""
+        channels, now = self.view.airborne if self.has_begun else (), self.holdings.now
+        states = (self.holdings.window.native(it, now - _LATELY, now)[1] for it in channels)
+        return any(it[it == it][-1:].any() for it in states)
 
     def judge_towards(self, horizon: float) -> bool:
         """Whether there was anything new before this flight time."""

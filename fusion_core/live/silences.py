@@ -15,7 +15,7 @@ _STARTING = 5.0  # seconds that any source may take over its first sample
 
 
 class Silences:
-    """A silence rules out `nominal` if data was lost in it. One that ends the flight does not."""
+    """A silence rules out `nominal` if data was lost in it. One at the very end may not."""
 
     def __init__(self, attendance: Attendance, recording: Recording, patience: float) -> None:
         self._attendance, self._recording, self._patience = attendance, recording, patience
@@ -45,13 +45,18 @@ class Silences:
             self._note(name, last, is_lost=is_lost)
         self._heard.add(name)
 
-    def close(self, senders: Mapping[str, Sender], listed: Collection[str]) -> None:
+    def close(
+        self, senders: Mapping[str, Sender], listed: Collection[str], cut: Collection[str]
+    ) -> None:
+        """`cut` are those whose silence is a loss though no other source went on."""
         for name in {*senders, *listed}:
             if name not in senders or senders[name].clock is None:
                 self._note(name, 0.0, is_lost=True)
             else:
                 last = self._attendance.silent.get(name, round(senders[name].reached, 3))
                 self._check_outlived(name, last, senders)
+                if name in cut:
+                    self._note(name, last, is_lost=True)
 
     def _check_outlived(self, name: str, last: float, senders: Mapping[str, Sender]) -> None:
         allowed = _longest_pause(senders[name]) if name in senders else 0.0

@@ -100,6 +100,8 @@ def watch(
         recording.close()
         if not recording.has_samples:
             shutil.rmtree(folder)
+    if not recording.has_samples:
+        raise InputError(given.name, "the watch was stopped before it began.")
     received: Flight | Path = recording.journal.parent
     if isinstance(given, Flight) and arrivals.is_over:
         (received := copy(given)).name = folder.name
@@ -131,7 +133,7 @@ def _closed_afterwards(arrivals: Replay | Reception, sentry: Sentry) -> Iterator
             yield
             is_whole = True
     finally:
-        end = arrivals.close()
+        end = arrivals.close(sentry.is_airborne)
     if is_whole:
         sentry.judge_towards(end)
     sentry.alarms.close()

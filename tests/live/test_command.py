@@ -53,10 +53,11 @@ def test_after_a_kill_the_store_opens_and_can_be_judged(model, saved, tmp_path):
     assert not (out / "sortie" / "live.json").exists()
 
 
-def test_ctrl_c_ends_with_the_verdict_and_the_report(saved, tmp_path):
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGHUP])
+def test_a_signal_ends_with_the_verdict_and_the_report(saved, tmp_path, number):
     out, flight = tmp_path / "out", write_table(tmp_path / "sortie.csv", FAULTY)
     with watching(flight, saved, out) as (process, _):
-        process.send_signal(signal.SIGINT)
+        process.send_signal(number)
         *_, ended, verdict = map(json.loads, process.stdout)
         assert process.wait() == 0
     assert (ended["type"], ended["end"], verdict["verdict"]) == ("ended", 59.9, "anomalous")

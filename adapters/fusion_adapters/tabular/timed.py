@@ -15,6 +15,7 @@ from .jumps import CONTEXT, Seconds, Unwrapper, find_resets
 from .options import TableOptions
 
 _PROOF = 4  # rows
+_LEAP = 7 * 86400.0  # seconds, which no flight lasts
 _FEW_ROWS = 1000  # for which a call to polars for each column costs more than a copy
 
 
@@ -94,7 +95,7 @@ class TimedTable:
         before, carried, resets = np.empty(0), 0.0, []
         pairs: Iterable[tuple[Rows | None, Rows | None]] = pairwise(chain(batches, [None]))
         if isinstance(self._table, fc.GrowingTable):  # the next rows cannot be waited for
-            pairs = ((rows, None) for rows in _past_jumps(batches))
+            pairs = ((rows, None) for rows in _past_jumps(self._past_leaps(batches)))
         for rows, following in pairs:
             assert rows is not None
             after = following.time[:CONTEXT] if following else np.empty(0)
@@ -110,6 +111,21 @@ class TimedTable:
             resets += time[added > 0].tolist()
             yield Rows(time, rows.values, rows.progress)
         self._resets = max(self._resets, resets, key=len)
+
+    def _past_leaps(self, batches: Iterator[Rows]) -> Iterator[Rows]:
+        """A live logger's clock leaps by years when it learns the date, and the flight goes on."""
+        before, moved, has_leapt = np.empty(0), 0.0, False
+        for rows in batches:
+            steps = np.diff(np.r_[before if len(before) else rows.time[:1], rows.time])
+            if (is_leap := np.abs(steps) > _LEAP).any():
+                has_leapt, usual = True, steps[~is_leap & (steps > 0)]
+                steps = steps - (np.median(usual) if len(usual) else 0.0)
+            moves = moved + np.cumsum(np.where(is_leap, steps, 0)[-len(rows.time) :])
+            moves -= 0 if len(before) else moves[-1]
+            before, moved = np.r_[before, rows.time[-2:]][-2:], moves[-1]
+            yield Rows(rows.time - moves, rows.values, rows.progress)
+        if has_leapt:
+            self._table.notices.append("the clock leapt by over a week; time was kept running on.")
 
     def _is_grouped(self, values: pl.DataFrame) -> bool:
         """Whether each stream's rows lie together, so that time starts again with each."""

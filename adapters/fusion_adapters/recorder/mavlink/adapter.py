@@ -71,7 +71,7 @@ class TelemetryLog(fc.Adapter):
         yield from readings(senders, own, autopilot(senders[own]), known)
 
     def follow(self, path: Path, pause: fc.Pause) -> Iterator[fc.Reading]:
-        chunks = fc.follow_file(path, pause)
+        chunks = fc.follow_file(path, pause, rotates=True)
         return Telemetry(chunks, definitions(self.dialect), self.system).read(path)
 
     def _vehicle(self, path: Path, senders: dict[int, Sender]) -> int:
