@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 import shutil
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 Location = str | PathLike[str]
 
 # A Path made from a URL keeps only one of its two slashes. One letter is a Windows drive.
-_URL = re.compile(r"([a-z][a-z0-9+]+):[/\\]+(.*)", re.DOTALL)
+_URL = re.compile(r"([a-z][a-z0-9+]+):(?:[/\\]+|$)(.*)", re.DOTALL | re.IGNORECASE)
 _ROOTED = ("file", "local")
 
 
@@ -28,17 +29,36 @@ def located(location: Location) -> Path:
         return cast(Path, location)
     if not (url := _URL.fullmatch(str(location))):
         return Path(location)
-    if url[1] in _ROOTED:
+    address = f"{url[1].lower()}://{url[2]}"
+    if not url[2]:
+        raise InputError(address, "names no place. Give the rest of the URL.")
+    if url[1].lower() in _ROOTED:
         return Path("/", url[2])
     from upath import UPath
 
-    try:
+    with reaching(address):
         # Other machines write there too, so a remembered listing would mislead.
-        path = UPath(f"{url[1]}://{url[2]}", use_listings_cache=False)
+        path = UPath(address, use_listings_cache=False)
         path.exists()
-    except Exception as error:  # each file system has its own, for libraries, keys and networks
-        raise InputError(f"{url[1]}://{url[2]}", f"cannot be reached: {error}") from error
     return cast(Path, path)
+
+
+def local(location: Location) -> Path:
+    """For what cannot lie at a URL."""
+    if is_remote(path := located(location)):
+        raise InputError(path, "must be on this machine. Copy it here first.")
+    return path
+
+
+@contextmanager
+def reaching(place: object) -> Iterator[None]:
+    """Each remote file system has errors of its own, for libraries, keys and networks."""
+    try:
+        yield
+    except Exception as error:
+        if isinstance(error, InputError) or not is_remote(place):
+            raise
+        raise InputError(place, f"cannot be reached: {error}") from error
 
 
 def is_remote(path: object) -> bool:
@@ -68,10 +88,11 @@ def copy_files(source: Path, target: Path, names: Collection[str]) -> None:
         raise InputError(source, f"holds an entry named {name!r}, which leads out of it.")
     there, here = (source, target) if is_remote(source) else (target, source)
     far, near = [_remote(there / name).path for name in names], [str(here / n) for n in names]
-    if names and there is source:
-        _remote(there).fs.get(far, near)
-    elif names:
-        _remote(there).fs.put(near, far)
+    with reaching(there):
+        if names and there is source:
+            _remote(there).fs.get(far, near)
+        elif names:
+            _remote(there).fs.put(near, far)
 
 
 def remove_files(folder: Path, names: Iterable[str]) -> None:
@@ -81,8 +102,10 @@ def remove_files(folder: Path, names: Iterable[str]) -> None:
 
 
 def remove_folder(folder: Path) -> None:
+    """As much of it as can be removed."""
     if is_remote(folder):
-        remove_files(folder, files_in(folder))
+        with suppress(InputError), reaching(folder):
+            remove_files(folder, files_in(folder))
     else:
         shutil.rmtree(folder, ignore_errors=True)
 

@@ -2,13 +2,14 @@
 
 import shutil
 import tempfile
+import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from .documents import Format
 from .errors import InputError
-from .locations import copy_files, files_in, is_remote, remove_files
+from .locations import copy_files, files_in, is_remote, reaching, remove_files
 
 _UNFINISHED = ".flightfuse-unfinished"
 
@@ -34,7 +35,8 @@ def new_folder(target: Path, holds: Format) -> Iterator[Path]:
         draft.mkdir()
         yield draft
         if is_remote(target):
-            _upload(draft, target, holds)
+            with reaching(target):
+                _upload(draft, target, holds)
         elif target.exists():
             _keep_additions(target, draft, holds)
             # A rename cannot replace a folder that holds files.
@@ -57,6 +59,14 @@ def check_replaceable(target: Path, holds: Format) -> None:
         raise InputError(
             target, f"exists and is not a Flightfuse {holds.noun}. Choose another place to write."
         )
+
+
+def check_reachable(folder: Path) -> None:
+    """Before long work. Only writing tells a new place from a missing or forbidden bucket."""
+    if is_remote(folder):
+        with reaching(folder):
+            (folder / (trial := f".flightfuse-{uuid.uuid4().hex}")).write_bytes(b"")
+            remove_files(folder, [trial])
 
 
 def _upload(draft: Path, target: Path, holds: Format) -> None:

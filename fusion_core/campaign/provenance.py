@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import hashlib
 import json
+import os
+import re
 import sys
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from importlib.metadata import entry_points, version
 from pathlib import Path
 from typing import Any
@@ -21,9 +23,13 @@ from ..flight.flight import Flight
 from ..flight.folders import is_store
 from ..hooks import PROJECT
 from ..live.places import journal_in
+from ..locations import is_remote
 from ..plugin.offers import PluginFile
+from ..plugin.options import resolve_options
 from ..plugin.registry import Registry
 from ..review.corrections import Corrections
+
+_CACHE = "__pycache__"
 
 
 def digest(*parts: object) -> str:
@@ -31,15 +37,9 @@ def digest(*parts: object) -> str:
 
 
 def of_setup(model: Model | None, config: Config, registry: Registry) -> str:
-    """The model, the settings with the files that they name, and the code."""
-    options = (
-        value
-        for kind in KINDS
-        for entry in getattr(config, kind).values()
-        for value in (entry.model_extra or {}).values()
-    )
-    named = [config.folder / value for value in options if isinstance(value, str | Path)]
-    files = [_of_file(path) for path in named if path.is_file()]
+    """The model, the settings with the files and folders that they name, and the code."""
+    named = _named_in(model.config.overlaid_with(config) if model else config, registry)
+    files = [*map(_of_tree, named)]
     checksum = model and (model.checksum or _unique())
     return digest(checksum, config.model_dump(exclude_unset=True), files, *_code(registry))
 
@@ -55,15 +55,28 @@ def of_flight(registry: Registry, clocks: Corrections, listed: Listed) -> str:
         return _unique()
     if is_store(path):
         contents: Any = STORE.read(path)
+    elif is_remote(path):  # opening it says why it is no flight
+        return _unique()
     else:
         plan = plan_flight(path, registry)
-        contents = plan.unread, {str(file.resolve()): _of_file(file) for file in _inputs(plan)}
+        # A link's own name counts, since it can name a stream.
+        files = {(it.name, str(it.resolve()), _of_file(it)) for it in _inputs(plan)}
+        contents = plan.unread, sorted(files)
     return digest(name, origin(listed).resolve(), contents, clocks.of(name))
+
+
+def _named_in(config: Config, registry: Registry) -> Iterator[Path]:
+    for kind in KINDS:
+        for name, entry in getattr(config, kind).items():
+            if (given := entry.model_extra) and (plugin := getattr(registry, kind).get(name)):
+                where = f"{config.where}, [{kind}.{name}]"
+                options = resolve_options(plugin, given, where, config.folder)
+                yield from (it for it in options.values() if isinstance(it, Path))
 
 
 def _inputs(plan: FlightPlan) -> set[Path]:
     """With the test card, and files that are named after others, such as a video's subtitles."""
-    files = {*plan.described_by, *(file for source in plan.sources for file in source.files)}
+    files = {*_with_includes(plan.described_by), *(f for it in plan.sources for f in it.files)}
     top = plan.where if plan.guessed else plan.where.parent
     stems = {(file.parent, file.stem.lower()) for file in files} | {(top, "test_points")}
     folders = filter(Path.is_dir, {folder for folder, _ in stems})
@@ -71,17 +84,35 @@ def _inputs(plan: FlightPlan) -> set[Path]:
     return {*filter(Path.is_file, (plan.where, *files, *beside))}
 
 
+def _with_includes(files: Iterable[Path]) -> set[Path]:
+    """And the files of their own kind that they name, as one MAVLink dialect does another."""
+    waiting, found = [*files], set[Path]()
+    while waiting:
+        if (file := waiting.pop().resolve()) not in found:
+            found.add(file)
+            words = re.findall(r'[^<>"\r\n]+', file.read_text("utf-8", "replace"))
+            alike = (file.parent / it for it in map(str.strip, words) if it.endswith(file.suffix))
+            waiting += filter(os.path.isfile, alike)  # which takes any text
+    return found
+
+
 def _code(registry: Registry) -> Iterator[object]:
     """Version numbers stand still while a plugin is being written, so its source counts too."""
-    yield version("flightfuse")
-    packages = {entry.module.partition(".")[0] for entry in entry_points(group=PROJECT)}
+    entries = entry_points(group=PROJECT)
+    yield version("flightfuse"), sorted(entry.dist.version for entry in entries if entry.dist)
+    packages = {entry.module.partition(".")[0] for entry in entries}
     for name in sorted({"fusion_core", *packages} & sys.modules.keys()):
         module = sys.modules[name]
-        folders = map(Path, getattr(module, "__path__", ()))
-        files = sorted(file for folder in folders for file in folder.rglob("*.py"))
-        yield [*map(_of_file, files or [Path(str(module.__file__))])]
+        places = getattr(module, "__path__", None) or [module.__file__]
+        yield [_of_tree(Path(str(it))) for it in places]
     # An object that was made in Python leaves nothing to tell by.
     yield [each.code if isinstance(each, PluginFile) else _unique() for each in registry.extra]
+
+
+def _of_tree(path: Path) -> dict[str, str]:
+    """A file, or those in a folder."""
+    files = (it for it in (path, *path.rglob("*")) if it.is_file())
+    return {str(it.relative_to(path)): _of_file(it) for it in files if _CACHE not in it.parts}
 
 
 def _of_file(path: Path) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -13,8 +14,10 @@ from ..engine.comparing import ByModel, HeldOut, among_themselves
 from ..engine.model import Model, load_model
 from ..engine.opening import Failure, Listed, or_failure
 from ..engine.result import Result
+from ..errors import InputError
 from ..flight.roster import FlightSource, roster
-from ..locations import Location, located
+from ..locations import Location, located, reaching
+from ..outputs import check_reachable
 from ..plugin.registry import Plugins, Registry
 from ..report import folder
 from ..review.corrections import Corrections
@@ -55,13 +58,18 @@ def run_campaign(
     `force` is set. The work is done by `jobs` processes, or at a Dask `scheduler`.
     """
     registry, settings, out = Registry.of(registry, plugins), load_config(config), located(out)
+    if jobs > 1 and getattr(out, "protocol", "") == "memory":
+        raise InputError(out, "lies in this process alone, so other jobs cannot write there.")
+    check_reachable(out)
     folder.check_output(out)
     listed, clocks = roster(flights, registry), Corrections(out)
     fitted = None if model is None else load_model(model, registry=registry)
     by_model = fitted and ByModel.of(fitted, settings, registry, clocks)
     filer = _Filer(out, provenance.of_setup(fitted, settings, registry), registry, clocks, force)
     outcomes: list[Filed | Failure] = []
-    with hired(jobs, scheduler, out if scheduler else None) as workers:
+    with ExitStack() as ending:
+        ending.callback(_index, out, outcomes)  # after a Ctrl-C too, or it would show old verdicts
+        workers = ending.enter_context(hired(jobs, scheduler, out if scheduler else None))
         handed = [(name, workers.handed(flight)) for name, flight in listed.items()]
         if by_model:
             file = partial(or_failure, partial(filer.by_model, by_model, workers))
@@ -70,14 +78,19 @@ def run_campaign(
             filed = filer.without_model(handed, settings, workers)
         for outcome in filed:
             if isinstance(outcome, Failure):
-                folder.retire(out, outcome.name, outcome.error)
+                with reaching(out):
+                    folder.retire(out, outcome.name, outcome.error)
             outcomes.append(outcome)
             on_each(outcome)
-    failures = {each.name: each.error for each in outcomes if isinstance(each, Failure)}
-    if len(failures) < len(outcomes) or (out / folder.INDEX).exists():
-        folder.write_failures(out, failures, listed)
-        folder.write_index(out)
     return outcomes
+
+
+def _index(out: Path, outcomes: list[Filed | Failure]) -> None:
+    failures = {each.name: each.error for each in outcomes if isinstance(each, Failure)}
+    with reaching(out):
+        if len(failures) < len(outcomes) or (out / folder.INDEX).exists():
+            folder.write_failures(out, failures, {each.name for each in outcomes})
+            folder.write_index(out)
 
 
 @dataclass(frozen=True)
@@ -103,6 +116,10 @@ class _Filer:
         kept = {name: self._kept(made_from, name) for name, _ in flights}
         if not all(kept.values()):
             cases = among_themselves(dict(flights), config, self.registry, self.clocks, workers)
+            # A flight may be unreadable for a while only, and the rest were then judged without it.
+            if unread := sorted(name for name, case in cases.items() if isinstance(case, Failure)):
+                made_from = provenance.digest(made_from, unread)
+                kept = {name: self._kept(made_from, name) for name, _ in flights}
             due = [(listed, cases[listed[0]]) for listed in flights if not kept[listed[0]]]
             judged = workers.map(
                 partial(self._held_out, made_from),
@@ -130,6 +147,8 @@ class _Filer:
         return Filed(name, verdict["verdict"], summary, tuple(verdict["warnings"]), report, True)
 
     def _write(self, result: Result, made_from: str) -> Filed:
-        report = folder.write_result(result, self.out, made_from)
+        # A plugin may have failed for want of memory or of a library, which no checksum shows.
+        is_final = not any(omission.why.startswith("it failed") for omission in result.not_judged)
+        report = folder.write_result(result, self.out, made_from if is_final else None)
         warnings = result.flight.contents.warnings
         return Filed(result.name, result.verdict, result.summary(), warnings, report)

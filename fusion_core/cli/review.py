@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from ..errors import InputError
+from ..locations import local
 from .terminal import say
 
 
@@ -23,7 +24,7 @@ def review(
     from ..report.folder import read_results
     from ..review.app import review_app
 
-    if RESULT.is_in(out):
+    if RESULT.is_in(out := local(out)):
         raise InputError(out, f"is one flight. Name the folder above it: {out.resolve().parent}")
     if not (out.is_dir() and (any(read_results(out)) or watched(out))):
         raise InputError(out, "holds no results of `flightfuse run`.")

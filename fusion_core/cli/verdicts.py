@@ -41,9 +41,10 @@ def fit(
 ) -> None:
     """Learn what healthy flights look like."""
     from ..documents import MODEL
-    from ..outputs import check_replaceable
+    from ..outputs import check_reachable, check_replaceable
 
     check_replaceable(output := located(output), MODEL)
+    check_reachable(output)
     scratch = output.parent if scheduler else None
     model = fc.fit(
         flights,

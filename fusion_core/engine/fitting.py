@@ -11,7 +11,7 @@ from ..errors import InputError
 from ..flight.roster import FlightSource, roster
 from ..labels import Labels, LabelSource, load_labels
 from ..lazily import Lazily
-from ..locations import Location
+from ..locations import Location, local
 from ..plugin.registry import Plugins, Registry
 from ..plugin.stage import Detector
 from ..review.corrections import Corrections
@@ -54,7 +54,7 @@ def fit(
         load_labels(labels),
     )
     ingredients, listed = recipe(settings, registry), roster(flights, registry)
-    out = Path(labels).parent if isinstance(labels, str | PathLike) else None
+    out = local(labels).parent if isinstance(labels, str | PathLike) else None
     opener = Opener(registry, Derivations(settings, registry), Corrections(out))
     surveying = survey_recipe(settings, registry)
     with hired(jobs, scheduler, scratch or (Path() if scheduler else None)) as workers:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from ..documents import RESULT, write_text
 from ..errors import InputError
 from ..labels import name_key
-from ..locations import located
+from ..locations import is_remote, located, remove_files
 from ..outputs import new_file, new_folder
 from ..review.decisions import Marks
 from ..review.ledger import Ledger, locked
@@ -99,7 +99,11 @@ def retire(out: Path, name: str, error: InputError) -> None:
     folder = out / name
     if RESULT.is_in(folder):
         with suppress(FileNotFoundError):
-            (folder / RESULT.filename).replace(folder / RESULT.retired)
+            if is_remote(folder):
+                (folder / RESULT.retired).write_bytes((folder / RESULT.filename).read_bytes())
+                remove_files(folder, [RESULT.filename])
+            else:
+                (folder / RESULT.filename).replace(folder / RESULT.retired)
         with new_file(folder / REPORT) as draft:
             write_text(draft, failure_page(name, str(error)))
 

@@ -4,21 +4,24 @@ from __future__ import annotations
 
 import logging
 import os
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from importlib.metadata import version
 from itertools import islice
 from pathlib import Path
+from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 
 import cloudpickle
 import dask
 import distributed
+from distributed.client import ClosedClientError
+from distributed.comm import CommClosedError
 
 from ..errors import InputError
 from ..locations import is_remote
 from ..progress import task
-from .errand import Errand, standing_aside
+from .errand import Errand, installed, standing_aside
 from .shelf import Shelf
 from .workers import Workers
 
@@ -28,6 +31,7 @@ R = TypeVar("R")
 
 _THREAD_COUNTS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 _CONNECTING = 15  # seconds
+_RECOUNTING = 2  # seconds, after which workers that have joined are given tasks
 
 
 class Cluster(Workers):
@@ -35,7 +39,7 @@ class Cluster(Workers):
 
     def __init__(self, shelf: Shelf, are_elsewhere: bool, client: Any = None) -> None:
         super().__init__(shelf)
-        self.are_elsewhere, self._client = are_elsewhere, client
+        self.are_elsewhere, self._client, self._has_some = are_elsewhere, client, True
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Cluster, (self.shelf, self.are_elsewhere)
@@ -63,22 +67,34 @@ class Cluster(Workers):
     ) -> Iterator[R]:
         """One task a worker at a time: none queues behind a slow one, and few are in memory."""
         waiting, running, finished = iter(enumerate(items)), dict[Any, int](), dict[int, R]()
-        release, folder = version("flightfuse"), Path.cwd()
-        done = distributed.as_completed(loop=client.loop)
+        folder, done = Path.cwd(), SimpleQueue[Any]()
         with task(description) as advance:
             for turn in range(len(items)):
                 while turn not in finished:
-                    for at, item in islice(waiting, max(0, _size(client) - len(running))):
+                    for at, item in islice(waiting, max(0, self._size(client) - len(running))):
                         work = cloudpickle.dumps((function, item))
-                        errand = Errand(work, release, folder, self.shelf)
+                        errand = Errand(work, installed(), folder, self.shelf)
                         # Part of a flight goes before the start of another.
                         urgency = 0 if self._client else 1
-                        done.add(future := client.submit(errand, pure=False, priority=urgency))
-                        running[future] = at
-                    at = running.pop(future := next(done))
+                        running[future := client.submit(errand, pure=False, priority=urgency)] = at
+                        future.add_done_callback(done.put)
+                    try:
+                        at = running.pop(future := done.get(timeout=_RECOUNTING))
+                    except Empty:
+                        continue
                     finished[at] = _collected(future, items[at], description, if_lost)
                     advance((turn + len(finished)) / len(items))
                 yield finished.pop(turn)
+
+    def _size(self, client: Any) -> int:
+        try:
+            size = len(client.nthreads())
+        except (OSError, AttributeError) as error:  # a client that has given up has no `scheduler`
+            raise ClosedClientError from error
+        had_some, self._has_some = self._has_some, bool(size)
+        if had_some and not size and self.are_elsewhere:
+            log.warning("%s has no workers. Waiting for one.", client.scheduler.address)
+        return max(1, size)
 
 
 @contextmanager
@@ -87,17 +103,36 @@ def connected(jobs: int, scheduler: str | None, shelf: Shelf) -> Iterator[Cluste
         "distributed.admin.large-graph-warning-threshold": "1 GB",  # each task carries the model
         "distributed.nanny.pre-spawn-environ": _environment(jobs),
         "distributed.scheduler.http.routes": [],
+        "temporary-directory": None if is_remote(shelf.folder) else str(shelf.folder),
     }
-    with dask.config.set(settings), ExitStack() as stack:
+    with dask.config.set(settings), _quiet(), ExitStack() as stack:
         address = scheduler or stack.enter_context(_started(jobs, shelf))
         try:
             client = distributed.Client(address, timeout=_CONNECTING, set_as_default=False)
         except (OSError, ValueError) as error:
             raise InputError(scheduler, f"no Dask scheduler answers there ({error}).") from None
         stack.enter_context(client)
-        if not client.nthreads():
-            log.warning("%s has no workers yet. Waiting for one.", scheduler)
-        yield Cluster(shelf, bool(scheduler), client)
+        try:
+            yield Cluster(shelf, bool(scheduler), client)
+        except (distributed.CancelledError, ClosedClientError, CommClosedError):
+            raise InputError(
+                scheduler or "--jobs", "the Dask scheduler has gone. Run the command again."
+            ) from None
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """Dask, and Python after it, would report each worker that is stopped in mid-task."""
+    logger, nowhere = logging.getLogger("distributed"), logging.NullHandler()
+    sys.warnoptions.append(leaks := "ignore:resource_tracker")  # for the processes started here
+    logger.addHandler(nowhere)
+    propagated, logger.propagate = logger.propagate, False
+    try:
+        yield
+    finally:
+        logger.propagate = propagated
+        logger.removeHandler(nowhere)
+        sys.warnoptions.remove(leaks)
 
 
 def _started(jobs: int, shelf: Shelf) -> Any:
@@ -118,10 +153,6 @@ def _started(jobs: int, shelf: Shelf) -> Any:
 def _environment(jobs: int) -> dict[str, str]:
     share = str(max(1, (os.cpu_count() or 1) // jobs))
     return {name: os.environ.get(name, share) for name in _THREAD_COUNTS}
-
-
-def _size(client: Any) -> int:
-    return max(1, len(client.nthreads()))
 
 
 def _collected(

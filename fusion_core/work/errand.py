@@ -6,9 +6,10 @@ import logging
 import os
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
-from importlib.metadata import version
+from functools import cache
+from importlib.metadata import entry_points
 from logging.handlers import BufferingHandler
 from pathlib import Path
 
@@ -16,40 +17,55 @@ import cloudpickle
 import distributed
 
 from ..errors import InputError
+from ..hooks import PROJECT
 from .shelf import Shelf, close_flights
 
 # One task at a time in a process: they share its working folder and torch's random state.
 _TURN = threading.Lock()
 
 
+@cache  # an upgrade does not change the code that a process has loaded
+def installed() -> str:
+    """Flightfuse and the packages of plugins, with their releases."""
+    packages = (entry.dist for entry in entry_points(group=PROJECT) if entry.dist)
+    return ", ".join(sorted({f"{package.name} {package.version}" for package in packages}))
+
+
 @dataclass(frozen=True)
 class Errand:
     work: bytes  # a function and its argument, which the scheduler has no need to open
-    release: str
+    packages: str
     folder: Path  # the caller's working folder, so that paths mean what they do there
     shelf: Shelf
 
     def __call__(self) -> tuple[bytes, list[tuple[str, str]]]:
         """The result, and the warnings that the caller must be shown."""
-        self._check_worker()
+        self._check(worker := distributed.get_worker())
         with _TURN, _warnings() as records:
-            with suppress(OSError):
+            try:
                 os.chdir(self.folder)
-            function, item = cloudpickle.loads(self.work)
+            except OSError:  # a relative path must then find nothing, rather than a namesake
+                os.chdir(worker.local_directory)
+            try:
+                function, item = cloudpickle.loads(self.work)
+            except ImportError as error:
+                raise InputError(worker.address, f"lacks what a plugin needs ({error}).") from None
             try:
                 result = cloudpickle.dumps(function(item))
             finally:
                 close_flights()
             return result, [(record.name, record.getMessage()) for record in records]
 
-    def _check_worker(self) -> None:
-        worker = distributed.get_worker().address
-        if (own := version("flightfuse")) != self.release:
-            raise InputError(worker, f"has Flightfuse {own}. Install {self.release}, as here.")
+    def _check(self, worker: distributed.Worker) -> None:
+        if installed() != self.packages:
+            raise InputError(
+                worker.address,
+                f"runs {installed()}. Install {self.packages}, as here, and restart it.",
+            )
         if not self.shelf.is_visible:
             raise InputError(
                 self.shelf.folder.parent,
-                f"cannot be seen by the worker {worker}. Use a shared folder or a URL.",
+                f"cannot be seen by the worker {worker.address}. Use a shared folder or a URL.",
             )
 
 

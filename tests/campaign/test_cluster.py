@@ -5,26 +5,28 @@ import logging
 import os
 import signal
 from pathlib import Path
+from types import SimpleNamespace
 
 import dask
 import numpy as np
 import pytest
-from distributed import LocalCluster
+from distributed import Client, LocalCluster
 
 import fusion_core as fc
 from campaigns import biased, cruise
 from fusion_core.report.scores import read_scores
+from fusion_core.work import cluster
 from sorties import write_table
 
 
 @pytest.fixture(scope="module")
 def scheduler():
-    quiet = {"dashboard_address": None, "silence_logs": logging.CRITICAL}
+    quiet = {"dashboard_address": "127.0.0.1:0", "silence_logs": logging.CRITICAL}
     with (
         dask.config.set({"distributed.scheduler.allowed-failures": 1}),
-        LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", **quiet) as cluster,
+        LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", **quiet) as started,
     ):
-        yield cluster.scheduler_address
+        yield started.scheduler_address
 
 
 @pytest.fixture(scope="module")
@@ -138,6 +140,31 @@ def test_jobs_start_their_own_workers(model, flights, tmp_path):
         "nominal",
         "anomalous",
     ]
+
+
+def test_a_worker_without_the_callers_folder_reads_no_namesake(
+    scheduler, model, flights, tmp_path, monkeypatch
+):
+    with Client(scheduler) as client:
+        client.run(os.chdir, flights[0].parent)
+    monkeypatch.setattr(cluster, "Path", SimpleNamespace(cwd=lambda: tmp_path / "not-shared"))
+    (failure,) = fc.run_campaign("sound.csv", tmp_path, model, scheduler=scheduler)
+    assert "no such file" in str(failure.error)
+
+
+def test_a_worker_with_other_plugins_is_refused(scheduler, model, flights, tmp_path, monkeypatch):
+    monkeypatch.setattr(cluster, "installed", lambda: "flightfuse 0, ours 2")
+    with pytest.raises(fc.InputError, match="Install flightfuse 0, ours 2, as here"):
+        fc.run_campaign(flights, tmp_path, model, scheduler=scheduler)
+
+
+def test_a_scheduler_that_has_no_workers_and_then_dies_is_named(model, flights, tmp_path, caplog):
+    with LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address="127.0.0.1:0") as idle:
+        caplog.handler.addFilter(lambda it: "no workers" not in it.msg or idle.close() or True)
+        with pytest.raises(fc.InputError, match="scheduler has gone"):
+            fc.run_campaign(flights, tmp_path, model, scheduler=idle.scheduler_address)
+        caplog.handler.filters.clear()
+    assert not [*tmp_path.iterdir()]
 
 
 def test_an_address_that_is_none_is_named(model, flights, tmp_path):

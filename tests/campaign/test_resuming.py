@@ -2,10 +2,14 @@ import json
 import os
 import shutil
 
+import numpy as np
 import pytest
 
 import fusion_core as fc
 from campaigns import biased, cruise
+from fusion_core.campaign import provenance
+from fusion_core.engine import opening
+from fusion_core.review.corrections import Corrections
 from sorties import write_table
 
 MONITOR = """
@@ -97,9 +101,71 @@ def test_without_a_model_every_verdict_rests_on_all_the_flights(flights, tmp_pat
     assert skipped(flights, out) == [False, False]
 
 
-def test_a_flight_that_breaks_an_adapter_fails_alone(flights, model, tmp_path, monkeypatch):
-    from fusion_core.engine import opening
+def test_flights_that_were_compared_without_one_are_judged_again_with_it(
+    flights, tmp_path, monkeypatch
+):
+    def breaking(flight, **options):
+        return 1 / 0 if flight.name == "one" else fc.open_flight(flight, **options)
 
+    monkeypatch.setattr(opening, "open_flight", breaking)
+    twice = [fc.run_campaign(flights, tmp_path / "out")[1].skipped for _ in range(2)]
+    monkeypatch.undo()
+    assert twice + skipped(flights, tmp_path / "out") == [False, True, False, False]
+
+
+def test_a_verdict_that_a_plugin_failed_in_is_not_kept(flights, model, tmp_path):
+    (plugin := tmp_path / "hot.py").write_text(
+        MONITOR.replace("LIMIT", "np.load(__file__ + '.npy')")
+    )
+    (first,) = fc.run_campaign(flights[0], tmp_path / "out", model, plugins=plugin)
+    np.save(f"{plugin}.npy", 600)
+    (second,) = fc.run_campaign(flights[0], tmp_path / "out", model, plugins=plugin)
+    assert (first.verdict, second.verdict) == ("inconclusive", "anomalous")
+
+
+def test_a_folder_that_the_models_settings_name_counts(flights, baseline, tmp_path):
+    option = """
+    def __init__(self, tables: Path | None = None):
+        self.tables = tables
+"""
+    code = MONITOR.replace("LIMIT", "int((self.tables / 'egt').read_text())")
+    (plugin := tmp_path / "hot.py").write_text(f"from pathlib import Path{code}{option}")
+    (tables := tmp_path / "tables").mkdir()
+    (tables / "egt").write_text("2000")
+    config = {"detectors": {"hot": {"tables": str(tables)}}}
+    given = flights[0], tmp_path / "out", fc.fit(baseline[:2], config=config, plugins=plugin)
+    assert skipped(*given, plugins=plugin) + skipped(*given, plugins=plugin) == [False, True]
+    (tables / "egt").write_text("600")
+    assert fc.run_campaign(*given, plugins=plugin)[0].verdict == "anomalous"
+
+
+def test_included_files_and_the_names_of_links_count(flights, tmp_path):
+    def checksum():
+        return provenance.of_flight(fc.Registry(), Corrections(None), ("one", flights[0]))
+
+    (flights[0] / "flight.toml").write_text('[sources.recorder]\ndialect = "../../ours.xml"')
+    (tmp_path / "ours.xml").write_text("<mavlink><include>base.xml</include></mavlink>")
+    (tmp_path / "base.xml").write_text("<mavlink><include>ours.xml</include></mavlink>")
+    (link := flights[0] / "left.csv").symlink_to(flights[1] / "log.csv")
+    seen = {checksum(), checksum()}
+    (tmp_path / "base.xml").write_text("<mavlink/>")
+    seen.add(checksum())
+    link.rename(link.with_stem("light"))
+    assert len({*seen, checksum()}) == 3
+
+
+def test_the_index_is_true_after_an_interruption(flights, model, tmp_path):
+    def interrupt(_):
+        raise KeyboardInterrupt
+
+    fc.run_campaign(flights, out := tmp_path / "out", model)
+    write_table(flights[0] / "log.csv", biased(cruise(40, 40), "oil (psi)", -9, 20))
+    with pytest.raises(KeyboardInterrupt):
+        fc.run_campaign(flights, out, model, on_each=interrupt)
+    assert "one,anomalous" in (out / "events.csv").read_text()
+
+
+def test_a_flight_that_breaks_an_adapter_fails_alone(flights, model, tmp_path, monkeypatch):
     def breaking(flight, **options):
         return 1 / 0 if flight.name == "one" else fc.open_flight(flight, **options)
 

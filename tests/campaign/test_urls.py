@@ -5,6 +5,7 @@ import logging
 import subprocess
 import sys
 import uuid
+from pathlib import Path
 
 import fsspec
 import numpy as np
@@ -68,7 +69,9 @@ def test_the_command_line_takes_stores_models_and_results_at_urls(s3, bucket, lo
 
 def test_workers_that_share_only_a_bucket_fit_and_judge(s3, bucket, baseline, log):
     config = {"derivers": {"regimes": {"enabled": False}}}
-    with LocalCluster(n_workers=1, threads_per_worker=2, dashboard_address=None) as cluster:
+    with LocalCluster(
+        n_workers=1, threads_per_worker=2, dashboard_address="127.0.0.1:0"
+    ) as cluster:
         scheduler = cluster.scheduler_address
         model = fc.fit(baseline[:2], config=config, scheduler=scheduler, scratch=bucket)
         given = fc.open_flight(log), f"{bucket}/out", model, {"block_seconds": 7}
@@ -85,7 +88,7 @@ def test_an_upload_that_is_cut_short_is_no_store_and_can_be_done_again(
     s3.pipe_file(f"{url}/mine.txt", b"kept")
     s3.pipe_file(f"{url}/native/stale", b"")
     s3.pipe_file(neighbour := f"{bucket}/a1.zarr/zarr.json", b"kept")
-    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+    with monkeypatch.context() as patch, pytest.raises(fc.InputError, match="be reached"):
         patch.setattr(outputs, "copy_files", lambda *_: 1 / 0)
         fc.ingest(log, url)
     with pytest.raises(fc.InputError, match="is not a Flightfuse store"):
@@ -93,6 +96,25 @@ def test_an_upload_that_is_cut_short_is_no_store_and_can_be_done_again(
     assert fc.ingest(log, url).duration == pytest.approx(59.9)
     assert s3.cat_file(f"{url}/mine.txt") == s3.cat_file(neighbour) == b"kept"
     assert not s3.exists(f"{url}/native/stale")
+
+
+def test_a_flight_that_now_fails_loses_its_verdict(s3, bucket, log, model, tmp_path):
+    (copy := tmp_path / log.name).write_bytes(log.read_bytes())
+    fc.run_campaign(copy, f"{bucket}/out", model)
+    copy.write_text("")
+    (failure,) = fc.run_campaign(copy, f"{bucket}/out", model)
+    names = {name.rpartition("/")[2] for name in s3.ls(f"{bucket}/out/{failure.name}")}
+    assert "earlier-verdict.json" in names and "verdict.json" not in names
+
+
+def test_a_place_that_cannot_take_results_is_named_before_any_work(s3, log, model):
+    for out, cause in {
+        "S3://missing/out": "s3://missing/out: cannot be reached: .* bucket does not exist",
+        "s3://": "names no place",
+        "memory://out": "lies in this process alone",
+    }.items():
+        with pytest.raises(fc.InputError, match=cause):
+            fc.run_campaign(log, Path(out), model, jobs=2)
 
 
 def test_a_missing_chunk_is_named(s3, bucket, log):
