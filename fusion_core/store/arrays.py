@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import zlib
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -119,10 +120,19 @@ def _for_reading(folder: Path) -> Store:
 class _CompleteStore(WrapperStore[Store]):
     """Zarr reads a deleted chunk as its fill value, which would pass for a gap in the data."""
 
+    @cached_property
+    def _latest(self) -> dict[str, Any]:
+        """Each detector asks for the same chunks in turn, and a URL is slow to answer."""
+        return {}
+
     async def get(self, key: str, prototype: Any = None, byte_range: Any = None) -> Any:
+        if byte_range is None and key in self._latest:
+            return self._latest[key]
         found = await super().get(key, prototype, byte_range)
         if found is None:
             raise FileNotFoundError(f"the chunk {key} is missing")
+        if byte_range is None and isinstance(self._store, FsspecStore):
+            self._latest = dict([*self._latest.items()][-1:]) | {key: found}
         return found
 
 
