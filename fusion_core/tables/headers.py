@@ -11,7 +11,7 @@ _UNIT = re.compile(
     r"""([mµμunkc]?[smgva]|sec(ond)?s?|min|hr?|ft|feet|in|inch|nmi|mt|met(er|re)s?|kts?|knots?
     |[mkgp]ph|fp[ms]|deg(ree)?s?|deg[cf]|rad|mils?|rpm|[km]?hz|[hkm]?pa|m?bar|psi[ag]?|inhg|volts?
     |amps?|k?w|k?n|[cfk]|lbs?|gals?|db[mi]?|pct|percent|counts?|bool|enum|utc|y+-mm-dd|hh:mm\S*)
-    ([\s/*^²³·].*)?  |  [°%].*  |  1/.+  |  -  |  \(.*\)  |  \[.*\]""",
+    ([\s/*^²³·].*)?  |  [°%].*  |  1/\D.*  |  -  |  \(.*\)  |  \[.*\]""",
     re.IGNORECASE | re.VERBOSE,
 )
 

@@ -17,6 +17,7 @@ MISSING = ("", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "nat", "null", "-", "
 
 # A number, a date or a clock time, with or without a unit after it.
 _VALUE = re.compile(r"[-+−(]?[.,]?\d[-+\d.,:/\s)eETZ]*([\s-]\w+[\s-][-+\d.,:\s]+)?(\s\S+|[%°])?")
+_PURE_NUMBER = re.compile(r"1(/\D.*)?")  # as a unit: 1, or 1/s
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f]")
 
 Row = list[str]
@@ -146,7 +147,7 @@ def _gives_units(row: Row, names: Row) -> bool:
     return (
         unit_share(row) > max(unit_share(names), 0.3)
         and len(set(row) - {""}) <= len(set(names) - {""})
-        and not any(_VALUE.fullmatch(cell) for cell in row if cell != "1" and cell[:2] != "1/")
+        and not any(_VALUE.fullmatch(cell) for cell in row if not _PURE_NUMBER.fullmatch(cell))
     )
 
 

@@ -281,3 +281,11 @@ for adapter in RadarTable, RecorderTable:
 assert "polars" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.parametrize("first", ["1/12/2024,1", "1/2/24 10:00,1", "1/12/2024,"])
+def test_a_first_row_dated_the_first_is_not_taken_for_units(tmp_path, first):
+    (path := tmp_path / "pumps.csv").write_text(f"date,pump\n{first}\n2/12/2024,1\n3/12/2024,2\n")
+    table = fc.open_table(path)
+    assert table.units == {"date": "", "pump": ""}
+    assert sum(map(len, table.batches())) == 3
