@@ -93,7 +93,8 @@ def _calibrated(
     chain: Chain, held_out: Sequence[ShelvedScores], lone: bool, marks: Labels, surveyor: Surveyor
 ) -> Model:
     settings, flights = surveyor.config, [*dict.fromkeys(part.flight for part in held_out)]
-    for failures in (chain.failures, *(each.failures for each in (*flights, *held_out))):
+    noted = [each.failures for each in flights] + [part.failures for part in held_out]
+    for failures in (chain.failures, *noted):
         for plugin, error in failures.items():
             raise InputError(plugin, f"failed ({error}). Mend it, or disable it in fusion.toml.")
     standard = Standard.fitted(held_out, settings, lone)

@@ -16,7 +16,7 @@ import cloudpickle
 import dask
 import distributed
 from distributed.client import ClosedClientError
-from distributed.comm import CommClosedError
+from distributed.comm.core import CommClosedError
 
 from ..errors import InputError
 from ..locations import is_remote
@@ -99,7 +99,7 @@ class Cluster(Workers):
 
 @contextmanager
 def connected(jobs: int, scheduler: str | None, shelf: Shelf) -> Iterator[Cluster]:
-    settings = {
+    settings: dict[str, Any] = {
         "distributed.admin.large-graph-warning-threshold": "1 GB",  # each task carries the model
         "distributed.nanny.pre-spawn-environ": _environment(jobs),
         "distributed.scheduler.http.routes": [],
@@ -108,7 +108,9 @@ def connected(jobs: int, scheduler: str | None, shelf: Shelf) -> Iterator[Cluste
     with dask.config.set(settings), _quiet(), ExitStack() as stack:
         address = scheduler or stack.enter_context(_started(jobs, shelf))
         try:
-            client = distributed.Client(address, timeout=_CONNECTING, set_as_default=False)
+            client = distributed.Client(  # type: ignore[no-untyped-call]
+                address, timeout=_CONNECTING, set_as_default=False
+            )
         except (OSError, ValueError) as error:
             raise InputError(scheduler, f"no Dask scheduler answers there ({error}).") from None
         stack.enter_context(client)
@@ -136,7 +138,7 @@ def _quiet() -> Iterator[None]:
 
 
 def _started(jobs: int, shelf: Shelf) -> Any:
-    return distributed.LocalCluster(
+    return distributed.LocalCluster(  # type: ignore[no-untyped-call]
         n_workers=jobs,
         threads_per_worker=1,
         memory_limit=0,  # Dask would pause a worker over memory that it cannot free

@@ -73,12 +73,12 @@ class Errand:
 def standing_aside() -> Iterator[None]:
     """Lets the worker take other tasks while this one waits for those that it handed out."""
     folder = Path.cwd()
-    distributed.secede()
+    distributed.secede()  # type: ignore[no-untyped-call]
     _TURN.release()
     try:
         yield
     finally:
-        distributed.rejoin()
+        distributed.rejoin()  # type: ignore[no-untyped-call]
         _TURN.acquire()
         os.chdir(folder)
 
