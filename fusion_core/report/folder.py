@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from ..documents import RESULT, write_text
 from ..errors import InputError
 from ..labels import name_key
+from ..live.places import check_unwatched
 from ..locations import is_remote, located, remove_files
 from ..outputs import new_file, new_folder
 from ..review.decisions import Marks
@@ -31,6 +32,7 @@ def write_result(result: Result, out: Path, made_from: str | None = None) -> Pat
     """`made_from` is a checksum of the inputs, the model and the settings."""
     check_output(out)
     folder, earlier = out / result.name, None
+    check_unwatched(folder)
     with suppress(InputError):
         earlier = RESULT.read(folder)
     verdict = json.loads(json.dumps(result.to_dict()))  # as it will be read back

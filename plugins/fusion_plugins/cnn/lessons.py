@@ -9,6 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+import fusion_core as fc
+
 from .conditions import elsewhere, relit
 from .defects import Defect, MadeUp, Photograph
 from .footage import Clip
@@ -17,7 +19,6 @@ from .network import SIZE, Pictures
 from .sightings import Sightings
 from .usual_view import UsualView
 
-NOMINAL = "nominal"
 
 _FRAMES_KEPT = 1000  # of each camera
 _RUN = 8  # frames of a clip, which is about 5 s
@@ -54,7 +55,7 @@ class Course:
             momentary = Sightings(view, [frames], 1)
             for label, images in pictures.items():
                 own = view.recognises(images)
-                if label == NOMINAL:
+                if label == fc.NOMINAL:
                     # Repeated, or a few pictures would be lost among the footage.
                     times = max(1, len(frames) // 4 // len(images))
                     frames = np.concatenate([frames, *[images[own]] * times])
