@@ -20,9 +20,9 @@ from .errors import InputError as InputError
 from .evaluation.results import evaluate as evaluate
 from .flight.export import export as export
 from .flight.flight import Flight as Flight
-from .flight.flight import ingest as ingest
-from .flight.flight import open_flight as open_flight
 from .flight.in_memory import flight_from as flight_from
+from .flight.loading import ingest as ingest
+from .flight.loading import open_flight as open_flight
 from .flight.meaning import Channel as Channel
 from .flight.units import convert as convert
 from .hooks import hookimpl as hookimpl

@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import TypeVar
 
 from ..errors import InputError
-from ..flight.flight import Flight, open_flight
+from ..flight.flight import Flight
+from ..flight.loading import open_flight
 from ..plugin.registry import Registry
 from ..review.corrections import Corrections
 from ..work.shelf import Shelf, Shelved

@@ -19,7 +19,8 @@ from ..progress import track
 from ..store.aligned import all_steps
 from ..store.contents import DERIVED, StoredChannel
 from ..store.resample import grid, latest, max_age
-from .flight import Flight, open_flight
+from .flight import Flight
+from .loading import open_flight
 from .meaning import matches
 
 log = logging.getLogger(__name__)

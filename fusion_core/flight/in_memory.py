@@ -15,7 +15,8 @@ import numpy as np
 import polars as pl
 
 from ..errors import InputError, suggest
-from .flight import Flight, open_flight
+from .flight import Flight
+from .loading import open_flight
 from .manifest import FILENAME
 
 _FILE_NAME = re.compile(r"\w[\w .+()-]*")

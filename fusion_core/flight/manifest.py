@@ -22,7 +22,9 @@ class SourceEntry(Settings):
     model_config = ConfigDict(extra="allow", coerce_numbers_to_str=True)
 
     path: str | None = None
-    listen: str | None = None  # in place of a path, for `watch`: an address such as mavlink://:14550
+    listen: str | None = (
+        None  # in place of a path, for `watch`: an address such as mavlink://:14550
+    )
     format: str | None = None
     start: float | None = None
     site: Site | None = None

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from ..documents import RESULT
 from ..errors import InputError
-from ..locations import located
+from ..locations import Location, located
 from ..plugin.registry import Registry
-from .flight import Flight, Location
+from .flight import Flight
 from .folders import flight_name, flights_in
 
 FlightSource = Location | Flight

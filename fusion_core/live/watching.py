@@ -20,7 +20,8 @@ from ..engine.model import Model, load_model
 from ..engine.result import Result
 from ..engine.running import run
 from ..errors import InputError
-from ..flight.flight import Flight, open_flight
+from ..flight.flight import Flight
+from ..flight.loading import open_flight
 from ..locations import Location, is_remote, located
 from ..plugin.registry import Plugins, Registry
 from ..report.folder import check_output

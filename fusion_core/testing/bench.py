@@ -20,7 +20,8 @@ from ..engine.recipe import Ingredient, published_recipe, supporting
 from ..engine.sample import Sample
 from ..engine.selection import own_view
 from ..engine.view import Inputs, Schema, Span, View
-from ..flight.flight import Flight, open_flight
+from ..flight.flight import Flight
+from ..flight.loading import open_flight
 from ..flight.roster import roster
 from ..labels import Label, Labels, load_labels
 from ..plugin.block import Block, Floats

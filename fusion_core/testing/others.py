@@ -11,7 +11,8 @@ import numpy as np
 
 from ..clock.geometry import locate_tracks
 from ..flight.export import export
-from ..flight.flight import Flight, open_flight
+from ..flight.flight import Flight
+from ..flight.loading import open_flight
 from ..flight.manifest import Site
 from ..flight.roster import roster
 from ..plugin.cue import Cue, Likeness, Witnessed

@@ -13,7 +13,8 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError, suggest
-from ..flight.flight import Flight, open_flight
+from ..flight.flight import Flight
+from ..flight.loading import open_flight
 from ..plugin.adapter import Adapter, Batch, Column, Frames, Reading, SourceFacts
 from ..plugin.block import Floats
 from ..plugin.registry import Registry

@@ -19,7 +19,6 @@ from .network import SIZE, Pictures
 from .sightings import Sightings
 from .usual_view import UsualView
 
-
 _FRAMES_KEPT = 1000  # of each camera
 _RUN = 8  # frames of a clip, which is about 5 s
 _BATCH = 10

@@ -94,7 +94,7 @@ class Motion:
 def _first(block: fc.Block, tag: str) -> fc.Floats:
     """Angles wrap, so they have no median."""
     angle = next(iter(readings(block, tag, "deg").values()), np.full(len(block.time), np.nan))
-    return angle - 360 * np.floor(angle / 360 + 0.5)
+    return np.asarray(angle - 360 * np.floor(angle / 360 + 0.5))
 
 
 def _vehicle(channels: Sequence[fc.Channel]) -> str | None:

@@ -1,0 +1,101 @@
+"""From what a user names to a flight: opening its store, or making one."""
+
+from __future__ import annotations
+
+import shutil
+import tempfile
+import weakref
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..documents import STORE
+from ..errors import InputError
+from ..live.places import journal_in
+from ..locations import Location, copy_folder, is_remote, located
+from ..outputs import new_folder
+from ..plugin.registry import Plugins, Registry
+from ..store.contents import Contents
+from .discovery import plan_flight
+from .flight import Flight
+from .folders import flight_name, is_store
+
+if TYPE_CHECKING:
+    from ..review.corrections import Correction
+
+
+def open_flight(
+    flight: Location | Flight,
+    *,
+    plugins: Plugins = (),
+    registry: Registry | None = None,
+    corrections: Sequence[Correction] = (),
+) -> Flight:
+    """Open a store, or read a file, a folder or a flight.toml into a temporary one.
+
+    A store whose clocks have `corrections` is copied, and never changed.
+    """
+    registry = Registry.of(registry, plugins) if plugins else registry
+    path, name, origin = _whereabouts(flight)
+    if is_store(path) and not corrections and not journal_in(path):
+        return flight if isinstance(flight, Flight) else Flight(path, name, origin)
+    scratch = Path(tempfile.mkdtemp(prefix="flightfuse-"))
+    try:
+        _fill(scratch, path, registry, corrections)
+        opened = Flight(scratch, name, origin)
+        if corrections:
+            from .retiming import fitting, retime
+
+            if (valid := fitting(corrections, opened)) != [*corrections]:
+                shutil.rmtree(scratch)
+                return open_flight(flight, registry=registry, corrections=valid)
+            retime(opened, corrections)
+            opened = Flight(scratch, name, origin)
+    except BaseException:
+        shutil.rmtree(scratch, ignore_errors=True)
+        raise
+    opened.is_temporary = True
+    weakref.finalize(opened, shutil.rmtree, scratch, ignore_errors=True)
+    return opened
+
+
+def ingest(
+    flight: Location | Flight,
+    store: Location,
+    *,
+    plugins: Plugins = (),
+    registry: Registry | None = None,
+) -> Flight:
+    """Read a flight into a store that lasts."""
+    (path, name, origin), target = _whereabouts(flight), located(store)
+    with new_folder(target, STORE) as draft:
+        _fill(draft, path, Registry.of(registry, plugins))
+    return Flight(target, name, origin)
+
+
+def _whereabouts(flight: Location | Flight) -> tuple[Path, str, Path]:
+    """Where to read it, its name, and the path that the user gave."""
+    if isinstance(flight, Flight):
+        return flight.store, flight.name, flight.origin
+    return (path := located(flight)), flight_name(path), path
+
+
+def _fill(
+    store: Path, path: Path, registry: Registry | None, corrections: Sequence[Correction] = ()
+) -> None:
+    if journal := journal_in(path):
+        from ..live.recovery import recover
+
+        recover(journal, store, registry or Registry(), corrections)
+        return
+    if is_store(path):
+        Contents.read(path)
+        copy_folder(path, store)
+        return
+    if is_remote(path):
+        raise InputError(path, "is no store. A flight goes to a URL by  flightfuse ingest -o URL.")
+    plan = plan_flight(path, registry := registry or Registry())
+    from .ingestion import write_store
+    from .retiming import with_starts
+
+    write_store(with_starts(plan, corrections), store, registry)
