@@ -121,6 +121,17 @@ def test_the_prediction_page_runs():
     assert Path("stack/estimator.json").exists()
 
 
+def test_the_diagnosis_page_runs():
+    labels = np.repeat(["smooth", "rough"], 8)
+    windows = np.random.default_rng(0).normal(size=(16, 64, 2))
+    windows[8:] *= 9
+    given = {"new_windows": windows, "windows_of_one_flight": windows[8:]}
+    names = run_python(
+        "docs/diagnosis.md", windows=windows, labels=labels, flights=np.arange(16) // 4, **given
+    )
+    assert names["model"].predict(windows).tolist() == labels.tolist()
+
+
 def test_the_clocks_pages_cue_runs():
     cue = run_python("docs/clocks.md")["Lamp"]
     assert "untried" in str(testing.check(type("Lamp", (cue,), {"__doc__": "A lamp."})))

@@ -5,6 +5,7 @@ import polars as pl
 import pytest
 from sklearn.tree import DecisionTreeClassifier
 
+from fusion_core.cli import build_app
 from fusion_plugins.demo import command
 from fusion_plugins.demo.jet import engine, flying
 from fusion_plugins.demo.jet.sortie import record_sortie
@@ -49,7 +50,7 @@ def test_the_state_of_an_unseen_sortie_is_recognised(sorties):
 
 def test_the_demo_names_the_jets_engine_states(tmp_path, capsys, monkeypatch):
     monkeypatch.setattr(command, "_HEALTHY_SORTIES", 3)
-    command.demo(tmp_path, command.Aircraft.JET)
+    build_app()(["demo", "-o", str(tmp_path), "--aircraft", "jet"], standalone_mode=False)
     said = capsys.readouterr().out.splitlines()
     assert "simulated" in said[0]
     assert 90 < float(said[-1].partition("right at ")[2].partition("%")[0]) <= 100

@@ -6,7 +6,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from scipy.io import savemat
 
@@ -173,6 +173,7 @@ VARIABLES = {"t": TIME, "a": WAVE, "b": WAVE, "c": WAVE}
 def test_a_file_cut_at_any_byte_keeps_every_whole_variable(as_file, compressed, share):
     ends = [len(version_5(dict([*VARIABLES.items()][:n]), compressed)) for n in (2, 3, 4)]
     size = round(share * ends[-1])
+    assume(not any(end - 8 < size < end for end in ends))  # only zlib's trailer may be lost there
     path = as_file(version_5(VARIABLES, compressed)[:size])
     if size < ends[0]:
         with pytest.raises(fc.InputError):

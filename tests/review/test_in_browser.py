@@ -104,8 +104,8 @@ def test_video_keeps_step_with_the_cursor_and_with_a_correction(open_tab, out):
     press(page, " ")
     for shift in (0, 3):
         stamp = (cursor() - shift + 0.005) // 0.2 * 0.2
+        expect(camera).to_have_attribute("data-shown", f"{stamp:g}")
         expect(camera.locator("output")).to_have_text(f"{stamp + shift:.2f} s")
-        assert float(camera.get_attribute("data-shown")) == pytest.approx(stamp)
         press(page, "t", *["Shift+ArrowUp"] * (3 - shift))
     assert camera.locator("img").evaluate("image => image.naturalWidth") == 64
     press(page, "Enter")
