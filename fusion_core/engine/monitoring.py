@@ -32,6 +32,8 @@ class _Record:
     breached: int = 0
     from_the_start: bool = False
     tables: list[Floats] = field(default_factory=list)  # rows of step, severity, seen, expected
+    # A watch asks at every step, and most records have not changed.
+    _told: tuple[object, list[Event]] = (None, [])
 
     def add(self, breach: Breach, block: Block, first: int) -> None:
         severity = breach.severity[block.lead :]
@@ -46,6 +48,12 @@ class _Record:
             for each in (breach.seen, breach.expected)
         )
         self.tables.append(np.column_stack([first + rows, severity[rows], *readings]))
+
+    def events(self, rate: float, units: dict[str, str]) -> list[Event]:
+        state = self.breached, self.tables[0][0, 0], self.is_throughout
+        if state != self._told[0]:
+            self._told = state, [*_events(self, rate, units)]
+        return self._told[1]
 
     @property
     def subject(self) -> tuple[str, ...]:
@@ -92,7 +100,7 @@ class Breaches:
             event
             for record in records
             if (is_over and record.is_throughout) or record.subject not in settled
-            for event in _events(record, self._rate, self._units)
+            for event in record.events(self._rate, self._units)
         ]
 
     def longest_wait(self, monitor: str) -> float:

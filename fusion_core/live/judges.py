@@ -85,6 +85,8 @@ class Limits:
         self.unchecked: dict[str, str] = {}  # by key, why
         self._quantities = Quantities(flight, config)
         self._bounds: dict[str, list[Bound]] = defaultdict(list)  # by channel
+        # By limit and channel: the stamps of the samples that were beyond it, and their events.
+        self._judged: dict[tuple[str, str], tuple[bytes, list[Event]]] = {}
         for key, limit in config.limits.items():
             try:
                 for name, bound in (
@@ -102,10 +104,13 @@ class Limits:
         quantities = self._quantities.since(since)
         for channel, (time, values) in quantities.samples(self._bounds):
             for bound in self._bounds[channel.name]:
-                if not len(time) or bound.low <= values.min() <= values.max() <= bound.high:
+                if not (beyond := time[(values < bound.low) | (values > bound.high)].tobytes()):
                     continue
                 subject, wait = (bound.key, channel.name), bound.limit.duration + bound.age
-                for event in bound.judged((time, values), bound.applies(quantities, time))[0]:
+                if bound.condition or self._judged.get(subject, (b"",))[0] != beyond:
+                    applies = bound.applies(quantities, time)
+                    self._judged[subject] = beyond, bound.judged((time, values), applies)[0]
+                for event in self._judged[subject][1]:
                     settles = event.end + LULL + wait
                     yield Finding(event, settles, subject, since + wait, subject, MOST_EVENTS)
 
