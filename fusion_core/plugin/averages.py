@@ -20,7 +20,8 @@ def trailing_mean(values: NDArray[Any], steps: int) -> Floats:
 
 def sustained(values: NDArray[Any], steps: int) -> Floats:
     """The same with gaps and the time before the flight as 0, so a blip never seems to last."""
-    present = np.isfinite(values)
+    if (present := np.isfinite(values)).all():
+        return _trailing_sum(values, steps) / steps
     return np.where(present, _trailing_sum(np.where(present, values, 0.0), steps) / steps, np.nan)
 
 

@@ -42,11 +42,17 @@ def since(flags: Flags) -> fc.Floats:
 
 
 def lately(flags: Flags, steps: int) -> Flags:
-    return since(flags) < steps
+    return _count(flags, steps) > 0
 
 
 def lasted(flags: Flags, steps: int) -> Flags:
-    return np.minimum(since(~flags), np.arange(1, len(flags) + 1)) >= steps
+    return _count(flags, steps) >= steps
+
+
+def _count(flags: Flags, steps: int) -> NDArray[np.int32]:
+    """How often it is true in each step and the `steps - 1` before it."""
+    running = np.cumsum(flags, dtype=np.int32)
+    return np.concatenate([running[:steps], running[steps:] - running[:-steps]])
 
 
 def held(values: fc.Floats, steps: int) -> fc.Floats:
