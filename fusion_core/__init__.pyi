@@ -67,6 +67,8 @@ from .plugin.stage import Needs as Needs
 from .plugin.stage import NothingToLearn as NothingToLearn
 from .plugin.state import Saveable as Saveable
 from .progress import track as track
+from .review.ledger import csv_lines as csv_lines
+from .review.ledger import write_csv as write_csv
 from .tables.growing import GrowingTable as GrowingTable
 from .tables.opening import open_table as open_table
 from .tables.opening import table_columns as table_columns

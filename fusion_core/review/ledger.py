@@ -12,6 +12,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import chain
 from pathlib import Path
 
 from ..errors import InputError
@@ -94,10 +95,14 @@ def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, ob
         new_file(path) as draft,
         draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file,
     ):
-        for cells in (columns, *([row.get(name) for name in columns] for row in rows)):
-            file.write(",".join(map(_cell, cells)) + "\n")
+        file.writelines(csv_lines(columns, rows))
         file.flush()
         os.fsync(file.fileno())
+
+
+def csv_lines(columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> Iterator[str]:
+    for cells in chain([columns], ([row.get(name) for name in columns] for row in rows)):
+        yield ",".join(map(_cell, cells)) + "\n"
 
 
 def plain(cell: str) -> str:

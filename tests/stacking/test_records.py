@@ -141,3 +141,10 @@ def test_labels_keep_their_codes_and_are_not_split_by_spelling(tmp_path):
     typed = ["0"] * 30 + ["0.0", "E7", "e7.", "E7", "n/a"]
     path = saved(tmp_path, pl.DataFrame({"heat": range(35), "state": typed}))
     assert Sheet(path, True, [None]).labels("state")[-5:].to_list() == ["0", "E7", "E7", "E7", None]
+
+
+def test_a_units_name_stays_text_in_a_spreadsheet(ahead, tmp_path):
+    new = pumps(1, 1)[0].with_columns(Pump=pl.lit("=Öl+1"))
+    command("predict", path := saved(tmp_path, new), "-m", ahead, "-o", tmp_path / "out.csv")
+    assert predictions(path, ahead)["Pump"][0] == "'=Öl+1"
+    assert pl.read_csv(tmp_path / "out.csv").equals(predictions(path, ahead))

@@ -87,6 +87,8 @@ def predict(
     header: Header = True,
 ) -> None:
     """Give each row of a table of equipment records its chance of a fault."""
+    import polars.selectors
+
     from .records import RecordsModel
     from .sheets import Sheet
 
@@ -94,4 +96,8 @@ def predict(
         raise fc.InputError(output, "is the table itself. Name another file to write.")
     learned = RecordsModel.load(model)
     found = learned.predict(Sheet(table, header, text=[learned.unit] if learned.unit else []))
-    found.write_csv(output or sys.stdout, float_precision=4)
+    rows = found.with_columns(polars.selectors.float().round(4)).iter_rows(named=True)
+    if output:
+        fc.write_csv(output, found.columns, rows)
+    else:
+        sys.stdout.writelines(fc.csv_lines(found.columns, rows))
