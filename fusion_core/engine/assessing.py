@@ -7,10 +7,10 @@ from typing import Any
 
 from ..decision.diagnosis import diagnosed
 from ..decision.events import Event
+from ..lazily import Lazily
 from ..plugin.stage import Assessment, Assessor
 from .chain import attempt
 from .explanation import Trace, illustrate
-from .sample import Blocks
 from .scoring import Scored
 
 _ASSESSED_STEPS = 4096  # in each block that an assessor reads
@@ -33,7 +33,7 @@ def _assessed(
     assessor: Assessor, scored: Scored, explained: Explained
 ) -> tuple[Explained, dict[str, Any]]:
     """An answer that cannot be used is the assessor's failure, and changes nothing."""
-    blocks = Blocks(scored.span.pieces(_ASSESSED_STEPS), partial(scored.chain.block_for, assessor))
+    blocks = Lazily(partial(scored.chain.block_for, assessor), scored.span.pieces(_ASSESSED_STEPS))
     events = [event for event, _ in explained]
     outcome = assessor.assess(blocks, tuple(events))
     if not isinstance(outcome, Assessment):

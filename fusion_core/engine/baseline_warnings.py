@@ -9,7 +9,6 @@ from pathlib import Path
 from ..flight.flight import Flight
 from ..labels import Labels
 from ..review.standing import undecided
-from .folds import assumed_sources
 
 log = logging.getLogger(__name__)
 
@@ -43,7 +42,7 @@ def _warn_about_review(flights: Sequence[Flight], reviewed: Labels, out: Path | 
 def _warn_about_labels(flights: Sequence[Flight], labels: Labels) -> None:
     if not any(labels.of(flight) for flight in flights):
         log.warning("%s names none of these flights, so all count as healthy.", labels.where)
-    guessed = {name for f in flights if labels.faults(f) for name in assumed_sources(f)}
+    guessed = {name for f in flights if labels.faults(f) for name in f.unplaced}
     if guessed:
         log.warning(
             "%s: not learned from in flights with a labelled fault, because an assumed clock "

@@ -50,7 +50,7 @@ class Study:
             flight = each.outline()
             recording = recordings.setdefault(flight.fingerprint, labels.recording(flight))
             # Where a clock is a guess, so is which of that source's samples a label points at.
-            hidden = assumed_sources(flight) if labels.faults(flight) else ()
+            hidden = flight.unplaced if labels.faults(flight) else ()
             view = cast(View, ShelvedView(each, schema, config.channels.rename, hidden))
             own = [*_labelled_spans(view, flight, recording, labels)]
             sorties.append(_Sortie(flight.name, flight.contents.utc_start, flight.duration, own))
@@ -80,10 +80,6 @@ class Study:
         work = [(each, span) for each, fold in zip(chains, folds, strict=True) for span in fold]
         scored = iter(score_apart(work, config, workers))
         return [[*islice(scored, len(fold))] for fold in folds], chain
-
-
-def assumed_sources(flight: Flight) -> list[str]:
-    return [name for name, source in flight.sources.items() if source.clock.method == "assumed"]
 
 
 def _fitted(schema: Schema, lesson: tuple[Sequence[Ingredient], Sequence[Span]]) -> Chain:

@@ -1,7 +1,7 @@
 """The capped sample of blocks that plugins are fitted on."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import accumulate
 
@@ -41,17 +41,7 @@ def pieces(spans: Sequence[Span], length: int) -> Sequence[Span]:
     return Lazily(piece, range(firsts[-1]))
 
 
-class Blocks:
-    """Blocks that are read each time they are iterated."""
-
-    def __init__(self, spans: Sequence[Span], read: Reader) -> None:
-        self._spans, self._read = spans, read
-
-    def __iter__(self) -> Iterator[Block]:
-        return map(self._read, self._spans)
-
-
-class Sample(Blocks):
+class Sample(Lazily[Block]):
     """The `Baseline` that a plugin's `fit` receives. Only the capped sample goes to `recall`."""
 
     def __init__(
@@ -59,6 +49,6 @@ class Sample(Blocks):
     ) -> None:
         healthy = [span for span in spans if span.label == NOMINAL]
         faulty = [span for span in spans if span.label != NOMINAL]
-        super().__init__(thinned(healthy, channels, frames), recall)
-        self.faults = Blocks(thinned(faulty, channels, frames), recall)
-        self.unabridged = Blocks(pieces(healthy, _PIECE), read)
+        super().__init__(recall, thinned(healthy, channels, frames))
+        self.faults = Lazily(recall, thinned(faulty, channels, frames))
+        self.unabridged = Lazily(read, pieces(healthy, _PIECE))

@@ -71,7 +71,7 @@ class View:
         hidden: Collection[str] = (),
     ) -> None:
         self.flight, self.schema = flight, schema
-        self.unplaced = {n for n, s in flight.sources.items() if s.clock.method == "assumed"}
+        self.unplaced = flight.unplaced
         self.adaptations: dict[str, str] = {}  # how a channel was made to fit
         self.absent: dict[str, str] = {}  # why a channel or camera cannot be read
         self._matches: dict[str, _Match] = {}

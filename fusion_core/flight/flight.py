@@ -117,6 +117,11 @@ class Flight:
         return found
 
     @property
+    def unplaced(self) -> set[str]:
+        """The sources whose clock is assumed."""
+        return {name for name, source in self.sources.items() if source.clock.method == "assumed"}
+
+    @property
     def fingerprint(self) -> str:
         """Equal for flights that were read from the same files, under whatever names."""
         hashes = sorted(file.sha256 for source in self.sources.values() for file in source.files)

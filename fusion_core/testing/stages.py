@@ -13,9 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..engine.chain import Chain
-from ..engine.sample import Blocks
 from ..engine.view import Span, View
 from ..errors import InputError
+from ..lazily import Lazily
 from ..plugin.block import Floats
 from ..plugin.stage import Assessor, Deriver, Detector, Monitor, Stage
 from ..plugin.state import arrays_file, learned, pack, restore, unpack
@@ -171,7 +171,7 @@ class _Trial:
     ) -> Answer:
         stage, span = _last(chain), Span(view, steps or view.steps)
         if self._role is Assessor:
-            blocks = Blocks(span.pieces(piece), partial(chain.block_for, stage))
+            blocks = Lazily(partial(chain.block_for, stage), span.pieces(piece))
             return answers.assessment(stage, blocks, [] if steps else self._bench.events)
         answer = _ASKING[self._role](stage, block := chain.block_for(stage, span))
         return {key: values[block.lead :] for key, values in answer.items()}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -40,7 +41,7 @@ class Workers:
         return map(function, track(items, description))
 
     def call(self, function: Callable[[], R], description: str) -> R:
-        (result,) = self.map(_called, [function], description)
+        (result,) = self.map(operator.call, [function], description)
         return result
 
     def handed(self, flight: Flight | Path) -> Flight | Path:
@@ -71,7 +72,3 @@ def hired(
             ) from None
         with connected(jobs, scheduler, shelf) as cluster:
             yield cluster
-
-
-def _called(function: Callable[[], R]) -> R:
-    return function()
