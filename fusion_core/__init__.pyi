@@ -1,5 +1,6 @@
 from .campaign.running import Filed as Filed
 from .campaign.running import run_campaign as run_campaign
+from .cli.device import DeviceOption as DeviceOption
 from .decision.diagnosis import Diagnosis as Diagnosis
 from .decision.diagnosis import Opinion as Opinion
 from .decision.events import UNKNOWN as UNKNOWN
@@ -9,6 +10,7 @@ from .decision.events import Region as Region
 from .decision.events import Suspect as Suspect
 from .decision.events import bridged as bridged
 from .decision.events import runs as runs
+from .devices import device as device
 from .engine.fitting import fit as fit
 from .engine.model import Model as Model
 from .engine.model import load_model as load_model

@@ -50,6 +50,7 @@ def train(
     final: Annotated[Final | None, Option(help="The final model, if not the method's.")] = None,
     seed: Annotated[int, Option(min=0, max=2**32 - 1)] = 0,
     header: Header = True,
+    device: fc.DeviceOption = "auto",
 ) -> None:
     """Learn to predict faults from a table of equipment records."""
     if horizon is not None and not (horizon > 0 and unit and time):
@@ -85,6 +86,7 @@ def predict(
         Path | None, Option("-o", "--output", help="The CSV file to write. [default: stdout]")
     ] = None,
     header: Header = True,
+    device: fc.DeviceOption = "auto",
 ) -> None:
     """Give each row of a table of equipment records its chance of a fault."""
     import polars.selectors

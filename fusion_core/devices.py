@@ -1,0 +1,50 @@
+"""Where the torch models and the neighbour search run."""
+
+import os
+import re
+from functools import cache
+
+from .errors import InputError
+
+VARIABLE = "FLIGHTFUSE_DEVICE"  # in the environment, so that local workers inherit the choice
+
+
+def device() -> str:
+    """A device's name in torch: the one chosen, or else a GPU if there is one, or else "cpu".
+
+    Unless the CPU was chosen this imports torch, so ask only with work in hand.
+    """
+    name = chosen_device()
+    return next(iter(_gpus()), "cpu") if name == "auto" else name
+
+
+def chosen_device() -> str:
+    """The user's choice, which may be "auto". A GPU that is not there is an error."""
+    return _checked(os.environ.get(VARIABLE) or "auto", VARIABLE)
+
+
+def choose_device(name: str) -> str:
+    os.environ[VARIABLE] = _checked(name, "--device")
+    return name
+
+
+def _checked(name: str, where: str) -> str:
+    if not re.fullmatch(r"auto|cpu|cuda(:\d+)?|mps", name):
+        raise InputError(where, f"{name!r} is not a device. Use auto, cpu, cuda, cuda:N or mps.")
+    if name not in ("auto", "cpu") and name not in _gpus():
+        found = ", ".join(["cpu", *_gpus()])
+        raise InputError(
+            where,
+            f"torch finds no {name} here, only {found}. "
+            "Use auto, or check the GPU's driver and that torch was built for it.",
+        )
+    return name
+
+
+@cache
+def _gpus() -> list[str]:
+    import torch
+
+    if torch.cuda.is_available():
+        return ["cuda", *(f"cuda:{number}" for number in range(torch.cuda.device_count()))]
+    return ["mps"] if torch.backends.mps.is_available() else []
