@@ -109,8 +109,8 @@ def flight_of(*readings, store=None):
         (path := Path(folder, "scripted")).write_bytes(b"script")
         registry = fc.Registry([Plugin()])
         if store:
-            return fc.ingest(path, store, registry=registry)
-        return fc.open_flight(path, registry=registry)
+            return fc.ingest(path, store, plugins=registry)
+        return fc.open_flight(path, plugins=registry)
 
 
 def batch(time, stream="data", **columns):

@@ -46,7 +46,6 @@ def run_campaign(
     config: ConfigSource = None,
     *,
     plugins: Plugins = (),
-    registry: Registry | None = None,
     jobs: int = 1,
     scheduler: str | None = None,
     force: bool = False,
@@ -57,13 +56,13 @@ def run_campaign(
     A result that is there already, from the same inputs, model and settings, is kept unless
     `force` is set. The work is done by `jobs` processes, or at a Dask `scheduler`.
     """
-    registry, settings, out = Registry.of(registry, plugins), load_config(config), located(out)
+    registry, settings, out = Registry.of(plugins), load_config(config), located(out)
     if jobs > 1 and getattr(out, "protocol", "") == "memory":
         raise InputError(out, "lies in this process alone, so other jobs cannot write there.")
     check_reachable(out)
     folder.check_output(out)
     listed, clocks = roster(flights, registry), Corrections(out)
-    fitted = None if model is None else load_model(model, registry=registry)
+    fitted = None if model is None else load_model(model, plugins=registry)
     by_model = fitted and ByModel.of(fitted, settings, registry, clocks)
     filer = _Filer(out, provenance.of_setup(fitted, settings, registry), registry, clocks, force)
     outcomes: list[Filed | Failure] = []

@@ -21,7 +21,7 @@ def ingest(
     output: Annotated[Path, typer.Option("-o", "--output", help="The store to write.")],
 ) -> None:
     """Read a flight's files into a Zarr store."""
-    stored = fc.ingest(flight, output, registry=context.obj)
+    stored = fc.ingest(flight, output, plugins=context.obj)
     warn(stored.contents.warnings)
     _summarise(stored.info())
     say(f"Stored in {stored.store}")
@@ -29,7 +29,7 @@ def ingest(
 
 def info(context: typer.Context, flight: FlightArgument, as_json: JsonOption = False) -> None:
     """List a flight's sources, clocks and channels."""
-    facts = fc.open_flight(flight, registry=context.obj).info()
+    facts = fc.open_flight(flight, plugins=context.obj).info()
     if as_json:
         typer.echo(json.dumps(facts, indent=1))
         return
@@ -57,9 +57,9 @@ def export(
     ] = None,
 ) -> None:
     """Write the time-aligned channels as one table."""
-    opened = fc.open_flight(flight, registry=context.obj)
+    opened = fc.open_flight(flight, plugins=context.obj)
     globs = channels or "*"
-    fc.export(opened, output, channels=globs, rate=rate, config=config, registry=context.obj)
+    fc.export(opened, output, channels=globs, rate=rate, config=config, plugins=context.obj)
     warn(opened.contents.warnings)
     say(f"Wrote {located(output)}")
 

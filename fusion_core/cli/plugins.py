@@ -81,14 +81,14 @@ def check(
     from .. import testing
 
     is_file = name.endswith(".py")
-    registry = Registry.of(context.obj, [name] * is_file)
+    registry = context.obj.including(name) if is_file else context.obj
     offered = [it for kind in BASES for it in _named(registry, kind).values()]
     chosen = [it for it in offered if origin(it) == Path(name).name] if is_file else [name]
     if is_file and (registry.broken_files or not chosen):
         raise InputError(name, "cannot be checked until it loads, and offers more than commands.")
     passed = True
     for plugin in chosen:
-        report = testing.check(plugin, sample or (), labels, options, registry=registry)
+        report = testing.check(plugin, sample or (), labels, options, plugins=registry)
         say(str(report))
         passed &= report.passed
     if not passed:

@@ -12,6 +12,7 @@ import typer
 import fusion_core as fc
 
 from ..locations import located
+from .device import DeviceOption
 from .terminal import BAD_INPUT, GATE_MET, SOME_FAILED, complain, say, warn
 
 Flights = Annotated[
@@ -38,6 +39,7 @@ def fit(
     config: ConfigOption = None,
     jobs: Jobs = 1,
     scheduler: Scheduler = None,
+    device: DeviceOption = "auto",
 ) -> None:
     """Learn what healthy flights look like."""
     from ..documents import MODEL
@@ -50,7 +52,7 @@ def fit(
         flights,
         labels,
         config,
-        registry=context.obj,
+        plugins=context.obj,
         jobs=jobs,
         scheduler=scheduler,
         scratch=scratch,
@@ -81,6 +83,7 @@ def run(
     jobs: Jobs = 1,
     scheduler: Scheduler = None,
     force: Annotated[bool, typer.Option("--force", help="Judge unchanged flights again.")] = False,
+    device: DeviceOption = "auto",
 ) -> None:
     """Judge flights, and write a verdict and a report for each."""
     outcomes = fc.run_campaign(
@@ -88,7 +91,7 @@ def run(
         output,
         model,
         config,
-        registry=context.obj,
+        plugins=context.obj,
         jobs=jobs,
         scheduler=scheduler,
         force=force,

@@ -12,6 +12,7 @@ import typer
 
 import fusion_core as fc
 
+from .device import DeviceOption
 from .terminal import say, warn
 from .verdicts import ConfigOption
 
@@ -45,6 +46,7 @@ def watch(
     until_silent: Annotated[
         float | None, typer.Option(help="End when nothing has come for so many seconds.")
     ] = None,
+    device: DeviceOption = "auto",
 ) -> None:
     """Follow a flight as it happens, and print its events as JSON lines. Ctrl-C ends it."""
     for variable in _THREADS:
@@ -82,7 +84,7 @@ def watch(
         tolerance=tolerance,
         patience=patience,
         until_silent=until_silent,
-        registry=context.obj,
+        plugins=context.obj,
     )
     warn(f"{result.name}: {warning}" for warning in result.flight.contents.warnings)
     say(result.summary(), err=True)

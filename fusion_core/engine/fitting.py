@@ -38,7 +38,6 @@ def fit(
     config: ConfigSource = None,
     *,
     plugins: Plugins = (),
-    registry: Registry | None = None,
     jobs: int = 1,
     scheduler: str | None = None,
     scratch: Location | None = None,
@@ -48,11 +47,7 @@ def fit(
     Labels from a review bring with them the clocks that were corrected in it. The work is done by
     `jobs` processes or at a Dask `scheduler`, whose workers must all see the folder `scratch`.
     """
-    registry, settings, marks = (
-        Registry.of(registry, plugins),
-        load_config(config),
-        load_labels(labels),
-    )
+    registry, settings, marks = Registry.of(plugins), load_config(config), load_labels(labels)
     ingredients, listed = recipe(settings, registry), roster(flights, registry)
     out = local(labels).parent if isinstance(labels, str | PathLike) else None
     opener = Opener(registry, Derivations(settings, registry), Corrections(out))

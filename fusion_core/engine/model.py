@@ -91,10 +91,9 @@ def load_model(
     *,
     trust: bool = False,
     plugins: Plugins = (),
-    registry: Registry | None = None,
 ) -> Model:
     """Only with `trust` does a model load that holds a wrapped estimator, which can run code."""
-    registry = Registry.of(registry, plugins)
+    registry = Registry.of(plugins)
     if isinstance(path, Model):
         for requirement in path.unfitted:
             requirement.met_by(registry, "the model")

@@ -44,7 +44,7 @@ class Opener:
 
     def open(self, listed: Listed) -> Flight:
         name, flight = listed
-        opened = open_flight(flight, registry=self.registry, corrections=self.clocks.of(name))
+        opened = open_flight(flight, plugins=self.registry, corrections=self.clocks.of(name))
         return self.derivations.added_to(opened)
 
     def shelve(

@@ -27,13 +27,12 @@ def run(
     config: ConfigSource = None,
     *,
     plugins: Plugins = (),
-    registry: Registry | None = None,
     reviewed: Location | None = None,
 ) -> Result:
     """Judge one flight against a model or, without one, against itself."""
-    if len(roster(flight, registry := Registry.of(registry, plugins))) > 1:
+    if len(roster(flight, registry := Registry.of(plugins))) > 1:
         raise InputError(flight, "holds several flights. Use run_all.")
-    (outcome,) = run_all(flight, model, config, registry=registry, reviewed=reviewed)
+    (outcome,) = run_all(flight, model, config, plugins=registry, reviewed=reviewed)
     if isinstance(outcome, Failure):
         raise outcome.error
     return outcome
@@ -45,7 +44,6 @@ def run_all(
     config: ConfigSource = None,
     *,
     plugins: Plugins = (),
-    registry: Registry | None = None,
     reviewed: Location | None = None,
 ) -> Iterator[Result | Failure]:
     """Judge each flight against a model or, without one, against the others.
@@ -53,12 +51,12 @@ def run_all(
     A flight that cannot be read is yielded as a `Failure`, and the others still finish.
     `reviewed` is a folder of earlier results, whose clock corrections are applied.
     """
-    registry, settings = Registry.of(registry, plugins), load_config(config)
+    registry, settings = Registry.of(plugins), load_config(config)
     listed = roster(flights, registry)
     clocks = Corrections(None if reviewed is None else located(reviewed))
     if model is None:
         return _without_model(listed, settings, registry, clocks)
-    by_model = ByModel.of(load_model(model, registry=registry), settings, registry, clocks)
+    by_model = ByModel.of(load_model(model, plugins=registry), settings, registry, clocks)
     workers = Workers(Shelf.within(None))
     judge = partial(or_failure, partial(by_model.judge, workers))
     return workers.map(judge, [*listed.items()], "Judging flights")

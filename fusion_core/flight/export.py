@@ -51,10 +51,9 @@ def export(
     rate: float | None = None,
     config: ConfigSource = None,
     plugins: Plugins = (),
-    registry: Registry | None = None,
 ) -> None:
     """Write the channels that match the globs, one row a step. A gap is an empty cell."""
-    target, registry = located(path), Registry.of(registry, plugins)
+    target, registry = located(path), Registry.of(plugins)
     exporter = _exporter_for(target, registry)
     if rate is not None and not 0 < rate <= _FASTEST:
         raise InputError(target, f"the rate must be above 0 and at most {_FASTEST:g} Hz.")
@@ -104,7 +103,7 @@ def _exporter_for(target: Path, registry: Registry) -> type[Exporter]:
 
 def _with_derived(given: Location | Flight, config: ConfigSource, registry: Registry) -> Flight:
     derivations = Derivations(load_config(config), registry)
-    flight = open_flight(given, registry=registry)
+    flight = open_flight(given, plugins=registry)
     # A result's store has those that it was judged with, the user's own among them.
     if config is None and any(s.group == DERIVED for s in flight.contents.reference.streams):
         return flight

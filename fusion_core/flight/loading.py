@@ -28,27 +28,25 @@ def open_flight(
     flight: Location | Flight,
     *,
     plugins: Plugins = (),
-    registry: Registry | None = None,
     corrections: Sequence[Correction] = (),
 ) -> Flight:
     """Open a store, or read a file, a folder or a flight.toml into a temporary one.
 
     A store whose clocks have `corrections` is copied, and never changed.
     """
-    registry = Registry.of(registry, plugins) if plugins else registry
     path, name, origin = _whereabouts(flight)
     if is_store(path) and not corrections and not journal_in(path):
         return flight if isinstance(flight, Flight) else Flight(path, name, origin)
     scratch = Path(tempfile.mkdtemp(prefix="flightfuse-"))
     try:
-        _fill(scratch, path, registry, corrections)
+        _fill(scratch, path, plugins, corrections)
         opened = Flight(scratch, name, origin)
         if corrections:
             from .retiming import fitting, retime
 
             if (valid := fitting(corrections, opened)) != [*corrections]:
                 shutil.rmtree(scratch)
-                return open_flight(flight, registry=registry, corrections=valid)
+                return open_flight(flight, plugins=plugins, corrections=valid)
             retime(opened, corrections)
             opened = Flight(scratch, name, origin)
     except BaseException:
@@ -64,12 +62,11 @@ def ingest(
     store: Location,
     *,
     plugins: Plugins = (),
-    registry: Registry | None = None,
 ) -> Flight:
     """Read a flight into a store that lasts."""
     (path, name, origin), target = _whereabouts(flight), located(store)
     with new_folder(target, STORE) as draft:
-        _fill(draft, path, Registry.of(registry, plugins))
+        _fill(draft, path, plugins)
     return Flight(target, name, origin)
 
 
@@ -81,12 +78,12 @@ def _whereabouts(flight: Location | Flight) -> tuple[Path, str, Path]:
 
 
 def _fill(
-    store: Path, path: Path, registry: Registry | None, corrections: Sequence[Correction] = ()
+    store: Path, path: Path, plugins: Plugins, corrections: Sequence[Correction] = ()
 ) -> None:
     if journal := journal_in(path):
         from ..live.recovery import recover
 
-        recover(journal, store, registry or Registry(), corrections)
+        recover(journal, store, Registry.of(plugins), corrections)
         return
     if is_store(path):
         Contents.read(path)
@@ -94,7 +91,7 @@ def _fill(
         return
     if is_remote(path):
         raise InputError(path, "is no store. A flight goes to a URL by  flightfuse ingest -o URL.")
-    plan = plan_flight(path, registry := registry or Registry())
+    plan = plan_flight(path, registry := Registry.of(plugins))
     from .ingestion import write_store
     from .retiming import with_starts
 

@@ -53,7 +53,6 @@ def watch(
     patience: float = PATIENCE,
     until_silent: float | None = None,
     plugins: Plugins = (),
-    registry: Registry | None = None,
 ) -> Result:
     """Judge a flight as it happens, or a recorded one at `replay` times its speed.
 
@@ -66,15 +65,15 @@ def watch(
     for name, value in (("tolerance", tolerance), ("patience", patience)):
         if not 0 <= value < math.inf:
             raise InputError(name, f"must be 0 seconds or more, not {value}.")
-    registry, out, settings = Registry.of(registry, plugins), located(out), load_config(config)
+    registry, out, settings = Registry.of(plugins), located(out), load_config(config)
     if is_remote(out):
         raise InputError(out, "is not on this machine, and a watch stores each sample as it comes.")
     check_output(out)
-    model = load_model(model, registry=registry)
+    model = load_model(model, plugins=registry)
     schema, basis = model.chain.schema, ByModel.of(model, settings, registry, Corrections(None))
     given: Flight | Lookout
     if replay or isinstance(flight, Flight):
-        given = open_flight(flight, registry=registry).with_derived(None)
+        given = open_flight(flight, plugins=registry).with_derived(None)
     else:
         given = Lookout(fspath(flight), registry, {channel.stream for channel in schema.channels})
     folder, attendance = _new_folder(out, given.name), Attendance(tell)
@@ -106,7 +105,7 @@ def watch(
     received: Flight | Path = recording.journal.parent
     if isinstance(given, Flight) and arrivals.is_over:
         (received := copy(given)).name = folder.name
-    result = run(received, model, settings, registry=registry)
+    result = run(received, model, settings, plugins=registry)
     report = result.save(out)
     sentry.alarms.add_afterwards(result.events)
     outcome = {"verdict": result.verdict, "score": result.score, "reason": result.reason}

@@ -134,7 +134,7 @@ class Bench:
             stages = [each.make() for each in (*self._support, self.ingredient)]
             return _made_up(stages, self.is_fitted)
         listed = roster(self.supplies.samples, self.registry).values()
-        flights = [open_flight(each, registry=self.registry) for each in listed]
+        flights = [open_flight(each, plugins=self.registry) for each in listed]
         return flights, load_labels(self.supplies.labels).on(flights)
 
 

@@ -27,7 +27,7 @@ from .supplies import Supplies
 def check_cue(cue: type[Cue], supplies: Supplies, registry: Registry, report: Report) -> None:
     if supplies.samples:
         listed = roster(supplies.samples, registry).values()
-        flights = [_witnesses(open_flight(each, registry=registry)) for each in listed]
+        flights = [_witnesses(open_flight(each, plugins=registry)) for each in listed]
     else:
         sources = _witnesses(made_up_flight(0, camera=True, radar=True))
         flights = [[*sources, sources[0]]]  # with a second recorder
@@ -74,7 +74,7 @@ def check_exporter(exporter: type[Exporter], registry: Registry, report: Report)
     def written(seed: int) -> bytes:
         with tempfile.TemporaryDirectory() as scratch:
             path = Path(scratch, f"flight{exporter.suffixes[0]}")
-            export(made_up_flight(seed), path, registry=registry)
+            export(made_up_flight(seed), path, plugins=registry)
             return path.read_bytes()
 
     def writes() -> None:

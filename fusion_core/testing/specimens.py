@@ -56,7 +56,7 @@ def made_up_flight(
             manifest += [f"[sources.{source}]", f'path = "{source}"', 'format = "made_up"']
             manifest += ["start = 0.0"] * (source != "recorder")
         (folder / "flight.toml").write_text("\n".join([*manifest, 'track = "412"' * radar]))
-        return open_flight(folder, registry=Registry(_MadeUp))
+        return open_flight(folder, plugins=Registry(_MadeUp))
 
 
 @dataclass(frozen=True)

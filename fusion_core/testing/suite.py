@@ -31,7 +31,6 @@ def check(
     options: Options = None,
     *,
     plugins: Plugins = (),
-    registry: Registry | None = None,
 ) -> Report:
     """Check a plugin, given as its name, its class or an instance.
 
@@ -39,9 +38,9 @@ def check(
     fitted on all but the last, and tried on that. `options` are a dictionary or a TOML file.
     `plugins` are others that it needs.
     """
-    registry = Registry.of(registry, plugins)
+    registry = Registry.of(plugins)
     if not isinstance(plugin, str):
-        registry = Registry.of(registry, [plugin])
+        registry = registry.including(plugin)
     offered = [(kind, it) for kind in BASES for it in getattr(registry, kind).values()]
     name = plugin.replace("-", "_") if isinstance(plugin, str) else getattr(plugin, "name", "")
     found = [

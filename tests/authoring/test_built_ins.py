@@ -34,4 +34,4 @@ def test_the_built_ins_are_found_and_none_is_broken():
 
 @pytest.mark.parametrize("name", sorted(BUILT_IN))
 def test_each_built_in_conforms(name):
-    testing.assert_conforms(name, *narrow_flights() if name in SLOW else (), registry=REGISTRY)
+    testing.assert_conforms(name, *narrow_flights() if name in SLOW else (), plugins=REGISTRY)

@@ -18,7 +18,7 @@ def variant(base, **members):
 
 
 def failures(plugin, *supplies, **more):
-    report = testing.check(plugin, *supplies, registry=REGISTRY, **more)
+    report = testing.check(plugin, *supplies, plugins=REGISTRY, **more)
     assert all(outcome.fix for outcome in report.failures)
     return {outcome.check: f"{outcome.problem} {outcome.fix}" for outcome in report.failures}
 

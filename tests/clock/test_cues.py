@@ -49,7 +49,7 @@ def test_a_third_party_adds_a_cue(tmp_path):
         {"time (s)": time, "light": scene.angles(time - 4.25)[:, 0]},
     )
     assert fc.open_flight(tmp_path).sources["b"].clock.method == "assumed"
-    second = fc.open_flight(tmp_path, registry=registry(cues=[Lamp])).sources["b"]
+    second = fc.open_flight(tmp_path, plugins=registry(cues=[Lamp])).sources["b"]
     assert (second.clock.method, second.start) == ("lamp", pytest.approx(-4.25, abs=0.01))
 
 

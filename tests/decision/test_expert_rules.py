@@ -67,10 +67,10 @@ def test_a_camera_whose_clock_is_assumed_corroborates_nothing(tmp_path):
     plugins, declared = registry(detectors=[Steady, Looking]), "sources.video.start = 0"
     off = {name: {"enabled": False} for name in fc.Registry().detectors}
     flights = [sortie("x" * n, declared) for n in range(1, 6)]
-    model = fc.fit(flights, config={"detectors": off}, registry=plugins)
+    model = fc.fit(flights, config={"detectors": off}, plugins=plugins)
     Steady.level = 0.1
     placed, unplaced = (
-        fc.run(sortie(name, toml), model, registry=plugins)
+        fc.run(sortie(name, toml), model, plugins=plugins)
         for name, toml in (("placed", declared), ("unplaced", ""))
     )
     alone = np.fmax(*unplaced.alone.values())

@@ -82,7 +82,7 @@ def test_a_detector_that_crashes_is_named_and_the_others_carry_on(baseline, tmp_
                 raise RuntimeError("out of cheese")
             return fc.Scores(np.zeros(len(block.time)))
 
-    model = fc.fit(baseline, registry=registry(detectors=[Fragile]))
+    model = fc.fit(baseline, plugins=registry(detectors=[Fragile]))
     result = fc.run(flight(tmp_path, "a", cruise(SEED)), model)
     assert "fragile: it failed (RuntimeError: out of cheese)" in doubts(result)
     assert np.isfinite(result.evidence["density_kmeans"]).all()

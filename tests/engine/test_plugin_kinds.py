@@ -62,13 +62,13 @@ PLUGINS = registry(derivers=[Power], detectors=[Overspeed, Underspeed], assessor
 @pytest.fixture(scope="module")
 def saved(baseline, tmp_path_factory):
     config, folder = {"detectors": {"overspeed": {"margin": 2}}}, tmp_path_factory.mktemp("m")
-    fc.fit(baseline, [fc.Label("healthy-0", 50, 60, "bump")], config, registry=PLUGINS).save(folder)
+    fc.fit(baseline, [fc.Label("healthy-0", 50, 60, "bump")], config, plugins=PLUGINS).save(folder)
     return folder
 
 
 def test_all_three_kinds_take_part_after_saving_and_loading(saved, tmp_path):
     racing = flight(tmp_path, "racing", biased(cruise(101), "rpm (rpm)", 2000, 30, 40))
-    result = fc.run(racing, saved, registry=PLUGINS)
+    result = fc.run(racing, saved, plugins=PLUGINS)
     note, *_, alarm = result.events
     assert (note.rule, alarm.diagnosis) == ("Oil is due.", "governor")
     assert alarm.detectors["overspeed"] > 0.9
@@ -76,7 +76,7 @@ def test_all_three_kinds_take_part_after_saving_and_loading(saved, tmp_path):
 
 
 def test_options_and_what_was_learned_come_back(saved):
-    detectors = fc.load_model(saved, registry=PLUGINS).chain.detectors
+    detectors = fc.load_model(saved, plugins=PLUGINS).chain.detectors
     overspeed = next(detector for detector in detectors if detector.name == "overspeed")
     assert (overspeed.margin, overspeed.seen_["faults"]) == (2, ["bump"])
     assert 100 < overspeed.most_ < 140 and np.isnan(overspeed.seen_["gap"])
@@ -85,7 +85,7 @@ def test_options_and_what_was_learned_come_back(saved):
 def test_a_deriver_runs_once_a_block_however_many_use_it(saved, tmp_path):
     calm = flight(tmp_path, "calm", cruise(101))
     calls.clear()
-    result = fc.run(calm, saved, {"block_seconds": 20}, registry=PLUGINS)
+    result = fc.run(calm, saved, {"block_seconds": 20}, plugins=PLUGINS)
     explained = [event for event in result.events if event.detectors]
     assert calls["power"] == 3 + len(explained)  # each event's span is scored again
 
@@ -110,7 +110,7 @@ def test_a_plugin_that_breaks_or_keeps_an_object_stops_the_fit_by_name(baseline,
 
     plugins = registry(detectors=[Careless])
     with pytest.raises(fc.InputError, match=r"careless: failed .*one score for each step"):
-        fc.fit(baseline[:2], config={"detectors": {"careless": {"steps": 3}}}, registry=plugins)
+        fc.fit(baseline[:2], config={"detectors": {"careless": {"steps": 3}}}, plugins=plugins)
     with pytest.raises(fc.InputError, match=r"careless\.thing_: is a object"):
-        fc.fit(baseline[:2], registry=plugins).save(tmp_path / "model")
+        fc.fit(baseline[:2], plugins=plugins).save(tmp_path / "model")
     assert not (tmp_path / "model").exists()

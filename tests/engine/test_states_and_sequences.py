@@ -16,7 +16,7 @@ class Wheels(fc.Deriver):
         return fc.Derived([channel], (block.time[:, None] >= TAKE_OFF) * 1.0)
 
 
-PLUGINS = {"registry": registry(derivers=[Wheels])}
+PLUGINS = {"plugins": registry(derivers=[Wheels])}
 CONFIG = {"derivers": {"airborne": {"enabled": False}}}
 
 

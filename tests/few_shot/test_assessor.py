@@ -97,6 +97,6 @@ def test_an_answer_that_cannot_be_used_is_the_assessors_failure(baseline, answer
         def assess(self, blocks, events):
             return answer
 
-    model = fc.fit(baseline[:2], registry=(plugins := registry(assessors=[Careless])))
-    omissions = fc.run(baseline[3], model, registry=plugins).not_judged
+    model = fc.fit(baseline[:2], plugins=(plugins := registry(assessors=[Careless])))
+    omissions = fc.run(baseline[3], model, plugins=plugins).not_judged
     assert any(it.what == "careless" and it.decisive for it in omissions)

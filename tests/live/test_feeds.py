@@ -20,7 +20,7 @@ def watch(model, tmp_path):
             (given := tmp_path / "sortie").mkdir(exist_ok=True)
             (given / "flight.toml").write_text(manifest)
         return fc.watch(
-            given, model, tmp_path / "out", config, tell=heard, registry=scripted(**scripts)
+            given, model, tmp_path / "out", config, tell=heard, plugins=scripted(**scripts)
         )
 
     return watched
@@ -119,7 +119,7 @@ def test_clocks_are_tied_as_declared_or_by_utc(model, tmp_path, facts, start, ex
     (tmp_path / "flight.toml").write_text(manifest)
     config, heard = {"limits": {"load": {"max": 0.5}}}, Heard()
     plugins = scripted(recorder=recorder, probe=probe)
-    fc.watch(tmp_path, model, tmp_path / "out", config, tell=heard, registry=plugins)
+    fc.watch(tmp_path, model, tmp_path / "out", config, tell=heard, plugins=plugins)
     assert [it["start"] for it in heard.of("raised")] == [expected]
 
 
@@ -143,7 +143,7 @@ def test_our_track_is_found_among_a_radar_s_and_held_against_the_onboard_positio
     sky = '[sources.radar]\nlisten = "sky://radar"\nstart = 0.0\n'
     (tmp_path / "flight.toml").write_text(TWO.partition("[sources.probe]")[0] + sky)
     plugins = scripted(recorder=recorder, radar=radar)
-    result = fc.watch(tmp_path, model, tmp_path / "out", tell=(heard := Heard()), registry=plugins)
+    result = fc.watch(tmp_path, model, tmp_path / "out", tell=(heard := Heard()), plugins=plugins)
     (alarm,) = heard.of("raised")
     assert alarm["summary"] == "The onboard position moves away from the radar's track"
     assert_same(heard.of("ended"), result.events)

@@ -112,7 +112,7 @@ def test_a_rotated_file_is_not_followed_again_under_its_new_name(model, tmp_path
 def watch(model, tmp_path):
     def watched(recorder, **more):
         plugins = scripted(recorder=recorder)
-        return fc.watch("script://recorder", model, tmp_path / "out", registry=plugins, **more)
+        return fc.watch("script://recorder", model, tmp_path / "out", plugins=plugins, **more)
 
     return watched
 

@@ -119,7 +119,7 @@ def test_a_broken_monitor_is_reported_and_the_rest_go_on(play, tmp_path, caplog)
             raise RuntimeError("no good")
 
     recorded = flight(tmp_path, "sortie", biased(cruise(20), "oil (psi)", 12, 20, 26))
-    heard, _ = play(recorded, 10, registry=registry(detectors=[Broken]))
+    heard, _ = play(recorded, 10, plugins=registry(detectors=[Broken]))
     assert caplog.text.count("broken is not being judged") == 1
     assert heard.of("raised")
 

@@ -28,7 +28,7 @@ PLUGINS = registry(derivers=[Half])
 @pytest.fixture(scope="module")
 def fitted(baseline):
     fits.clear()
-    model = fc.fit(baseline[:3], config={"rate": 4}, registry=PLUGINS)
+    model = fc.fit(baseline[:3], config={"rate": 4}, plugins=PLUGINS)
     assert len(fits) == 1
     return model
 
@@ -36,7 +36,7 @@ def fitted(baseline):
 def test_states_reach_the_verdict_and_the_limits_at_the_flights_own_rate(fitted, tmp_path):
     limit = {"channel": "rpm", "max": 0, "when": "late"}
     sortie = flight(tmp_path, "new", cruise(20))
-    result = fc.run(sortie, fitted, {"limits": {"rpm": limit}}, registry=PLUGINS)
+    result = fc.run(sortie, fitted, {"limits": {"rpm": limit}}, plugins=PLUGINS)
     early, late = result.to_dict()["states"]["half"]
     assert (early["name"], late["name"]) == ("early", "late")
     assert late["start"] == pytest.approx(sortie.duration / 2, abs=0.5)
@@ -47,11 +47,11 @@ def test_states_reach_the_verdict_and_the_limits_at_the_flights_own_rate(fitted,
 
 def test_states_are_renamed_and_merged_without_fitting_again(fitted, baseline, caplog):
     names = {"half": {"early": "all", "late": "all", "lat": "x"}, "hlaf": {}}
-    result = fc.run(baseline[4], fitted, {"states": names}, registry=PLUGINS)
+    result = fc.run(baseline[4], fitted, {"states": names}, plugins=PLUGINS)
     assert [span["name"] for span in result.flight.states()["half"]] == ["all"]
     assert "no state 'lat'" in caplog.text
     assert "states.hlaf" in caplog.text
 
 
 def test_a_run_without_a_model_is_labelled_too(baseline):
-    assert "half" in fc.run(baseline[0], registry=PLUGINS).flight.states()
+    assert "half" in fc.run(baseline[0], plugins=PLUGINS).flight.states()

@@ -41,7 +41,7 @@ def judge(tmp_path_factory):
         write_video(folder / f"f{seed}" / "tail.mp4", seconds)
     *healthy, faulty = (fc.open_flight(path) for path in sorted(folder.iterdir()))
     config = {"detectors": {name: {"enabled": name == "watcher"} for name in registry.detectors}}
-    model = fc.fit(healthy, config=config, registry=registry)
+    model = fc.fit(healthy, config=config, plugins=registry)
     return lambda: fc.run(faulty, model)
 
 

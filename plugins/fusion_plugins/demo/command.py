@@ -27,6 +27,7 @@ def demo(
     aircraft: Annotated[
         Aircraft, typer.Option(help="The cessna shows a fault, and the jet its engine's states.")
     ] = Aircraft.CESSNA,
+    device: fc.DeviceOption = "auto",
 ) -> None:
     """Fly a simulated campaign, fit on its healthy sorties and judge others."""
     if not find_spec("jsbsim"):
@@ -52,11 +53,11 @@ def _find_a_fault(output: Path, registry: "fc.Registry") -> None:
         f"Flew {len(baseline) + 2} sorties into {output / 'flights'}. "
         f"In {faulty.name}, the engine loses power at {_FAULT_AT:g} s."
     )
-    model = fc.fit(baseline, registry=registry)
+    model = fc.fit(baseline, plugins=registry)
     model.save(output / "model")
     typer.echo(f"Fitted {output / 'model'} on {len(baseline)} healthy sorties.\n")
     for folder in (healthy, faulty):
-        _show(fc.run(folder, model, registry=registry), output)
+        _show(fc.run(folder, model, plugins=registry), output)
 
 
 def _name_engine_states(output: Path, registry: "fc.Registry") -> None:
@@ -71,10 +72,10 @@ def _name_engine_states(output: Path, registry: "fc.Registry") -> None:
     true = fly_sortie(new, len(baseline), 600)
     pl.concat(known).write_csv(output / "states.csv")
     (output / "fusion.toml").write_text(CONFIG)
-    model = fc.fit(baseline, config=output / "fusion.toml", registry=registry)
+    model = fc.fit(baseline, config=output / "fusion.toml", plugins=registry)
     model.save(output / "model")
     typer.echo(f"Fitted {output / 'model'} on the {len(baseline)} sorties in states.csv.\n")
-    _show(result := fc.run(new, model, registry=registry), output)
+    _show(result := fc.run(new, model, plugins=registry), output)
     typer.echo(f"  The engine's state is right at {agreement(result.flight, true):.1%} of steps.")
 
 
