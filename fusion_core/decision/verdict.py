@@ -17,6 +17,7 @@ class Omission:
     what: str
     why: str
     decisive: bool  # whether it rules out `nominal`
+    failed: bool = False  # a plugin broke, and may not on another try
 
 
 def decide(events: Sequence[Event], omissions: Sequence[Omission]) -> tuple[Verdict, str]:

@@ -24,7 +24,7 @@ def omissions(
     shares = coverage(scored)
     failures = {k: v for part in scored for k, v in part.failures.items()} | survey.failures
     for plugin, error in failures.items():
-        yield Omission(plugin, f"it failed ({error})", True)
+        yield Omission(plugin, f"it failed ({error})", True, failed=True)
     yield from survey.omissions
     yield from _silences(view)
     if np.isnan(score).all():

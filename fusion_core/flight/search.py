@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from glob import glob
 from itertools import chain
 from pathlib import Path
@@ -24,6 +24,7 @@ class SourcePlan:
     adapter: type[Adapter]
     files: tuple[Path, ...]
     entry: SourceEntry = field(default_factory=SourceEntry)
+    unread: tuple[str, ...] = ()  # files beside its own, and like them, which may hold more of it
 
 
 class Search:
@@ -45,6 +46,18 @@ class Search:
                 names = [f"{names[0]} (like {len(names) - 1:,} more)"]
             warnings += [f"{name} was not read: {why}" for name in names]
         return warnings
+
+    def with_unread(self, sources: Collection[SourcePlan]) -> list[SourcePlan]:
+        """Each is told of the files that no source took, with its own folder and ending."""
+        read = {file for source in sources for file in source.files}
+        left = [f for f in sorted(self._passed_over.keys() - read) if f.is_file()]
+
+        def beside(source: SourcePlan) -> tuple[str, ...]:
+            own = {(file.parent, file.suffix.lower()) for file in source.files}
+            alike = (file for file in left if (file.parent, file.suffix.lower()) in own)
+            return tuple(file.name for file in alike if not is_export(file))
+
+        return [replace(source, unread=beside(source)) for source in sources]
 
     def _pass_over(self, files: Iterable[Path], why: str) -> None:
         self._passed_over |= {file: (file.name, why) for file in files}

@@ -64,6 +64,9 @@ class Notice(Reading):
     """Something the user should know about the file, such as a record that was cut short."""
 
     text: str  # the engine puts the file's name in front
+    # What was recorded and cannot be read: the file's "end", or damaged "records" within it.
+    # Either rules out `nominal`, unless it is usual in the baseline.
+    lost: Literal["end", "records"] | None = None
 
 
 @dataclass(frozen=True)
