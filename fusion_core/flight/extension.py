@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from ..plugin.block import Derived, Floats
+from ..store.aligned import ALIGNED_CHUNK
 from ..store.arrays import Arrays
 from ..store.contents import DERIVED, Contents, Source, StoredChannel, Stream
 from ..store.resample import grid
@@ -43,7 +44,8 @@ class Extension:
         }
         if channels:
             arrays.write(_TIME, ["time"], self.arrays[_TIME], attributes={"units": "s"})
-            arrays.write(_TABLE, ["float64_channel", "time"], self.arrays[_TABLE], attributes=about)
+            dimensions = ["float64_channel", "time"]
+            arrays.write(_TABLE, dimensions, self.arrays[_TABLE], ALIGNED_CHUNK, about)
         seals = self.contents.arrays | arrays.seals()
         arrays.describe("", {"flightfuse": replace(self.contents, arrays=seals).sealed()})
 

@@ -8,8 +8,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-import zarr
-
 from ..store.aligned import write_aligned
 from ..store.arrays import Arrays
 from ..store.contents import Clock, Source
@@ -78,7 +76,7 @@ def retime(flight: Flight, corrections: Sequence[Correction]) -> None:
         groups = {stream.group.rpartition("/")[0] for stream in source.streams} - {""}
         for group in (*groups, *([source.footage.group] if source.footage else [])):
             mapping = {"origin": source.clock.origin, "drift_ppm": source.clock.drift_ppm}
-            zarr.open_group(flight.store / group).update_attributes(mapping)
+            arrays.describe(group, mapping)
     seals = contents.arrays | arrays.seals()
     arrays.describe("", {"flightfuse": replace(contents, arrays=seals).sealed()})
 

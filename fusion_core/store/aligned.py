@@ -12,8 +12,8 @@ from .reader import StoreReader, aligned_channels
 from .resample import grid
 
 _RATES = (1.0, 2.0, 5.0, 10.0)
-_CHUNK = (64, 4096)  # channels, steps
-_STEPS_AT_A_TIME = 4 * _CHUNK[1]
+ALIGNED_CHUNK = (64, 4096)  # channels, steps
+_STEPS_AT_A_TIME = 4 * ALIGNED_CHUNK[1]
 
 
 def choose_rate(sources: Iterable[Source]) -> float:
@@ -35,15 +35,17 @@ def write_aligned(arrays: Arrays, contents: Contents) -> None:
     arrays.write("aligned/channel", ["channel"], np.array([c.name for c in channels], object))
     arrays.write("aligned/unit", ["channel"], np.array([c.unit for c in channels], object))
     shape = (len(channels), len(steps))
-    chunks = np.minimum(_CHUNK, shape).tolist()
+    chunks = np.minimum(ALIGNED_CHUNK, shape).tolist()
     value, spread = (
-        arrays.create(f"aligned/{name}", ["channel", "time"], shape, np.dtype(float), chunks)
+        arrays.create(f"aligned/{name}", ["channel", "time"], np.dtype(float), chunks)
         for name in ("value", "spread")
     )
     reader = StoreReader(arrays, contents)
-    corners = product(range(0, shape[0], _CHUNK[0]), range(0, shape[1], _STEPS_AT_A_TIME))
+    corners = product(range(0, shape[0], ALIGNED_CHUNK[0]), range(0, shape[1], _STEPS_AT_A_TIME))
     for top, left in track(list(corners), "Aligning"):
-        rows, columns = slice(top, top + _CHUNK[0]), slice(left, left + _STEPS_AT_A_TIME)
-        value[rows, columns], spread[rows, columns] = reader.resampled(
-            channels[rows], steps[columns], contents.rate
-        )
+        rows, columns = slice(top, top + ALIGNED_CHUNK[0]), slice(left, left + _STEPS_AT_A_TIME)
+        values, spreads = reader.resampled(channels[rows], steps[columns], contents.rate)
+        value.put((top, left), values)
+        spread.put((top, left), spreads)
+    value.finish(shape)
+    spread.finish(shape)

@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 from ..flight.meaning import infer_kind, infer_tag
 from ..plugin.adapter import Batch, Column, Frames
 from ..plugin.samples import Floats, usual_period
-from .arrays import Arrays, GrowingArray
+from .arrays import Arrays
 from .contents import Footage, StoredChannel, Stream
+from .growing import GrowingArray
 
 CHANNELS_PER_CHUNK = 8
 _MOST_STATES = 16  # whole numbers without a unit that span no more than this are taken as states

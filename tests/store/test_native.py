@@ -163,7 +163,7 @@ def test_damage_is_found_and_named(store, array, part, harm):
     (file,) = (store / array).glob(part)
     content = bytearray(file.read_bytes())
     # In the metadata, a digit of the shape: that leaves it valid JSON.
-    content[re.search(rb"\d", content).end() if part == "zarr.json" else len(content) // 2] ^= 1
+    content[re.search(rb"\d", content).start() if part == "zarr.json" else len(content) // 2] ^= 1
     file.unlink()
     if harm != "deleted":
         file.write_bytes(content if harm == "flipped" else b"")

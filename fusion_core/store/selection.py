@@ -1,0 +1,74 @@
+"""Reading part of an array from the chunks that hold it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from itertools import product, zip_longest
+from threading import Lock
+from typing import Any
+
+import numpy as np
+from cachetools import LRUCache, cached
+from numpy.typing import NDArray
+
+from .chunks import Layout, Position, chunk_name
+
+_CACHE_BYTES = 2**28  # of decoded chunks, for all open stores together
+_REQUESTS_AT_A_TIME = 8
+
+Along = slice | Sequence[int]  # at most one axis of an index is a list
+Index = Along | tuple[Along, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class OpenArray:
+    layout: Layout
+    fetch: Callable[[str], bytes]  # a file of the array's folder
+    is_remote: bool = False
+    is_cached: bool = False
+
+    def __getitem__(self, index: Index) -> NDArray[Any]:
+        """A copy, so that no caller can alter what the next one reads."""
+        parts = index if isinstance(index, tuple) else (index,)
+        wanted = [
+            range(size)[part] if isinstance(part, slice) else part
+            for size, part in zip_longest(self.layout.shape, parts, fillvalue=slice(None))
+        ]
+        result = np.empty([*map(len, wanted)], self.layout.dtype)
+
+        def fill(piece: tuple[tuple[int, Any, Any], ...]) -> None:
+            position, within, into = zip(*piece, strict=True)
+            result[into] = (_cached if self.is_cached else _decoded)(self, position)[within]
+
+        pieces = product(*map(_pieces, wanted, self.layout.chunk))
+        if self.is_remote:
+            with ThreadPoolExecutor(_REQUESTS_AT_A_TIME) as pool:
+                list(pool.map(fill, pieces))
+        else:
+            for piece in pieces:
+                fill(piece)
+        return result
+
+
+def _decoded(array: OpenArray, position: Position) -> NDArray[Any]:
+    return array.layout.decode(position, array.fetch(chunk_name(position)))
+
+
+# Each detector asks for the same chunks in turn, block after block. A store that is opened again
+# is read again, for its files may have changed.
+_cached = cached(LRUCache(_CACHE_BYTES, lambda chunk: chunk.nbytes + 1000), lock=Lock())(_decoded)
+
+
+def _pieces(wanted: Sequence[int], step: int) -> Iterator[tuple[int, Any, Any]]:
+    """Along one axis: each chunk's number, what is taken from it, and where that goes."""
+    if isinstance(wanted, range) and wanted.step == 1:
+        first, stop = wanted.start, wanted.stop
+        for edge in range(first - first % step, stop, step) if wanted else ():
+            low, high = max(first, edge), min(stop, edge + step)
+            yield edge // step, slice(low - edge, high - edge), slice(low - first, high - first)
+    else:
+        numbers, within = np.divmod(np.asarray(wanted, int), step)
+        for number in np.unique(numbers).tolist():
+            yield number, within[numbers == number], np.flatnonzero(numbers == number)
