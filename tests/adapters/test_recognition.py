@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import fusion_core as fc
 from fusion_adapters.radar.asterix import Asterix
-from fusion_adapters.recorder.ulog import ULog
+from fusion_adapters.recorder.ulog.adapter import ULog
 from fusion_adapters.video.container import Video
 from fusion_adapters.video.stills import Stills
 

@@ -6,12 +6,13 @@ from datetime import datetime
 
 import numpy as np
 import pytest
+import pyulog
 from hypothesis import given
 from hypothesis import strategies as st
 
 import fusion_core as fc
 from adapters.readings import Readings
-from fusion_adapters.recorder.ulog import ULog
+from fusion_adapters.recorder.ulog.adapter import ULog
 
 HEADER = b"ULog\x01\x12\x35\x01" + struct.pack("<Q", 500_000)
 
@@ -200,7 +201,7 @@ def test_damage_anywhere_is_survived_or_is_an_input_error(read, at, junk):
         read(LOG[:at], junk, LOG[at + len(junk) :])
 
 
-def test_samples_that_match_no_layout_are_counted_and_nothing_is_printed(read, capsys):
+def test_samples_that_match_no_layout_are_counted(read):
     log = read(
         HEADER,
         layout("unstamped:float x;"),
@@ -211,7 +212,6 @@ def test_samples_that_match_no_layout_are_counted_and_nothing_is_printed(read, c
     )
     assert len(log.times["sensor_accel"]) == 20
     assert "3 sample(s)" in log.notices
-    assert capsys.readouterr().out == ""
 
 
 def test_samples_appended_after_a_cut_message_are_kept(read):
@@ -225,9 +225,32 @@ def test_a_log_from_an_incompatible_future_is_refused(read):
         read(HEADER, flags(2), DEFINITIONS, *SAMPLES)
 
 
-def test_a_layout_that_contains_itself_is_refused(read):
-    with pytest.raises(fc.InputError, match="contains itself"):
-        read(HEADER, layout("loop:uint64_t timestamp;loop inner;"), subscription("loop"))
+@pytest.mark.parametrize(
+    "fields", ["odd inner", "huge[65535] inner", "empty[65535] inner", "float x;float x", "float"]
+)
+def test_an_impossible_layout_costs_only_its_own_topic(read, fields):
+    texts = f"odd:uint64_t timestamp;{fields};", "huge:double[65535] x;", "empty:"
+    odd = *map(layout, texts), subscription("odd", 1), sample("Qff", 1, 0, 0, message_id=1)
+    log = read(HEADER, *odd, DEFINITIONS, *SAMPLES)
+    assert list(log.times) == ["sensor_accel"]
+    assert "1 sample(s)" in log.notices
+
+
+def test_a_number_that_passes_to_another_topic_keeps_the_samples_of_both(read):
+    gyro = layout("gyro:uint64_t timestamp;float x;")
+    log = read(HEADER, gyro, DEFINITIONS, SAMPLES[0], subscription("gyro"), SAMPLES[1])
+    assert log.times == {"sensor_accel": [1], "gyro": [2]}
+
+
+def test_every_number_of_a_real_log_is_what_pyulog_reads(shared_data):
+    path = shared_data / "formats" / "ulog" / "gps_interference.ulg"
+    ours = Readings(ULog(), path).columns
+    for topic in pyulog.ULog(str(path)).data_list:
+        stream = f"{topic.name}.{topic.multi_id}".removesuffix(".0")
+        for field in topic.field_data:
+            name = field.field_name
+            if field.type_str != "char" and name != "timestamp" and "_padding" not in name:
+                assert ours[f"{stream}/{name}"].values.tobytes() == topic.data[name].tobytes()
 
 
 @pytest.mark.parametrize(

@@ -9,5 +9,5 @@ ADAPTERS = [
     "trees.hdf5:Hdf5",
     "trees.matlab:Matlab",
     "trees.tdms:Tdms",
-    "ulog:ULog",
+    "ulog.adapter:ULog",
 ]

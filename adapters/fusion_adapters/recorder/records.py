@@ -1,6 +1,7 @@
 """Binary logs as arrays: choosing, gathering and grouping their records with no loop over them."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -48,19 +49,31 @@ def instances(stream: str, keys: NDArray[Any] | None) -> list[tuple[str, Offsets
     return [(f"{stream}.{key}" if key else stream, rows) for key, rows in found]
 
 
-def losses(starts: Offsets, ends: Offsets, size: int) -> Iterator[fc.Notice]:
-    """What lies between and after the records that were kept."""
-    gaps = starts - np.r_[0, ends[:-1]]
-    return loss_notices(int(size - ends[-1]), int(np.count_nonzero(gaps)), int(gaps.sum()))
+@dataclass
+class Losses:
+    """The bytes of a file that hold no whole record."""
 
+    cut_bytes: int = 0
+    damaged_places: int = 0
+    damaged_bytes: int = 0
 
-def loss_notices(cut_bytes: int, damaged_places: int, damaged_bytes: int) -> Iterator[fc.Notice]:
-    if cut_bytes:
-        yield fc.Notice(
-            f"the log is cut short: its last {cut_bytes:,} bytes hold no whole message."
-        )
-    if damaged_places:
-        yield fc.Notice(
-            f"the log is damaged in {damaged_places:,} place(s): "
-            f"{damaged_bytes:,} bytes were skipped."
-        )
+    @classmethod
+    def around(cls, starts: Offsets, ends: Offsets, size: int) -> "Losses":
+        """What lies between and after the records that were kept."""
+        gaps = starts - np.r_[0, ends[:-1]]
+        return cls(int(size - ends[-1]), int(np.count_nonzero(gaps)), int(gaps.sum()))
+
+    def skip(self, size: int) -> None:
+        self.damaged_places += 1
+        self.damaged_bytes += size
+
+    def notices(self, record: str = "message") -> Iterator[fc.Notice]:
+        if self.cut_bytes:
+            yield fc.Notice(
+                f"the file is cut short: its last {self.cut_bytes:,} bytes hold no whole {record}."
+            )
+        if self.damaged_places:
+            yield fc.Notice(
+                f"the file is damaged in {self.damaged_places:,} place(s): "
+                f"{self.damaged_bytes:,} bytes were skipped."
+            )

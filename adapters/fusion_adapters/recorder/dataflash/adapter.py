@@ -13,7 +13,7 @@ import fusion_core as fc
 from ..clocks import Seconds
 from ..glossary import as_text, columns_of
 from ..logbook import INFO, Entry, logged_messages, parameter_history
-from ..records import instances, losses
+from ..records import Losses, instances
 from ..travel import with_travel
 from . import fields, words
 from .framing import DEFINITION, SYNC, Framed, Message, frame
@@ -49,7 +49,7 @@ class DataFlash(fc.Adapter):
         time, reboots = record_times(log)
         if not len(time):
             raise fc.InputError(path, "the log holds no whole record with a time stamp.")
-        yield from losses(log.starts, log.ends, len(content))
+        yield from Losses.around(log.starts, log.ends, len(content)).notices()
         for row in reboots:
             yield fc.Notice(
                 f"the boot clock starts again after {time[row - 1] - time[0]:.1f} s. Time runs "

@@ -8,7 +8,7 @@ import numpy as np
 
 import fusion_core as fc
 
-from ..records import losses
+from ..records import Losses
 from ..travel import with_travel
 from . import timing
 from .dialect import definitions
@@ -50,7 +50,7 @@ class TelemetryLog(fc.Adapter):
         packets, sound = frame(content, known)
         if not sound.any():
             raise fc.InputError(path, "it holds no whole MAVLink packet with a sound checksum.")
-        yield from losses(packets.starts, packets.ends, len(content))
+        yield from Losses.around(packets.starts, packets.ends, len(content)).notices()
         yield from unsound(packets.numbers[~sound], known)
         packets = packets.only(sound)
         if (leaps := timing.clock_settings(packets.received)).any():

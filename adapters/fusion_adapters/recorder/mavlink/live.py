@@ -10,7 +10,7 @@ import numpy as np
 import fusion_core as fc
 
 from ...udp import datagrams
-from ..records import loss_notices
+from ..records import Losses
 from ..travel import with_travel
 from . import messages, timing
 from .dialect import Definition, definitions
@@ -77,7 +77,7 @@ class Telemetry:
             self._rest = content[max(end, len(content) - LONGEST) :]
             gaps = packets.starts - np.r_[0, packets.ends[:-1]][: len(sound)]
             cut = len(self._rest) * (chunk is None)
-            yield from loss_notices(cut, int(np.count_nonzero(gaps)), int(gaps.sum()))
+            yield from Losses(cut, int(np.count_nonzero(gaps)), int(gaps.sum())).notices()
             yield from messages.unsound(packets.numbers[~sound], self._known)
             senders = self._senders(packets.only(sound), is_last=chunk is None)
             self._remember(news := senders.get(own, {}))

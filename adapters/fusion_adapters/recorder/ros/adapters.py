@@ -34,7 +34,7 @@ class _Bag(fc.Adapter):
             if file.read(len(self.magic)) != self.magic:
                 raise fc.InputError(path, f"it does not start as {self.name} files do.")
         recording = self._load(path)
-        readings = [*recording.losses(), *read_topics(recording)]
+        readings = [*recording.notices(), *read_topics(recording)]
         if not any(isinstance(reading, fc.Batch) for reading in readings):
             reasons = (reading.text for reading in readings if isinstance(reading, fc.Notice))
             raise fc.InputError(path, "\n".join(["it holds no message to read.", *reasons]))

@@ -72,7 +72,7 @@ class _Mcap:
         if not records:
             return None
         if end <= len(data) and checksum not in (0, zlib.crc32(records)):
-            self.recording.skip(len(packed))
+            self.recording.losses.skip(len(packed))
             return end
         self._in_chunk = True
         self.recording.scan(records, 0, self.take, _find)

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import fusion_core as fc
 
-from ..records import loss_notices
+from ..records import Losses
 
 Data = bytes | mmap.mmap
 
@@ -48,9 +48,7 @@ class Recording:
     topics: dict[int, Topic] = field(default_factory=dict)
     messages: dict[int, Messages] = field(default_factory=lambda: defaultdict(Messages))
     is_closed: bool = True
-    cut_bytes: int = 0
-    damaged_places: int = 0
-    damaged_bytes: int = 0
+    losses: Losses = field(default_factory=Losses)
 
     def declare(self, connection: int, topic: Topic) -> None:
         self.topics.setdefault(connection, topic)
@@ -76,20 +74,16 @@ class Recording:
             if end := take(data, at):
                 at = end
             elif resume := find(data, at + 1):
-                self.skip(resume - at)
+                self.losses.skip(resume - at)
                 at = resume
             else:
-                self.cut_bytes += len(data) - at
+                self.losses.cut_bytes += len(data) - at
                 return
 
-    def skip(self, size: int) -> None:
-        self.damaged_places += 1
-        self.damaged_bytes += size
-
-    def losses(self) -> Iterator[fc.Notice]:
-        yield from loss_notices(self.cut_bytes, self.damaged_places, self.damaged_bytes)
-        if not self.is_closed and not self.cut_bytes:
-            yield fc.Notice("the log is cut short: it was never closed, or its end is missing.")
+    def notices(self) -> Iterator[fc.Notice]:
+        yield from self.losses.notices()
+        if not self.is_closed and not self.losses.cut_bytes:
+            yield fc.Notice("the file is cut short: it was never closed, or its end is missing.")
 
 
 def expand(compression: str, packed: bytes, size: int) -> bytes | None:

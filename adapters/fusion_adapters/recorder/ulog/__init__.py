@@ -1,0 +1,1 @@
+"""PX4's ULog, as its "ULog File Format" lays it out."""
