@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test lint bench
 
 demo: .venv/installed
 	$(BIN)/flightfuse demo
@@ -9,6 +9,11 @@ demo: .venv/installed
 # One thread for each worker: numerical libraries crawl when their threads share cores.
 test: .venv/installed
 	OMP_NUM_THREADS=1 $(BIN)/pytest -n auto --dist loadfile
+
+# ROWS chooses a part of it, as in  make bench ROWS="video tables.huge"
+bench: .venv/installed
+	$(BIN)/pip install --quiet -c constraints.txt -e ".[bench]"
+	$(BIN)/python -m benchmarks.speed $(ROWS)
 
 lint: .venv/installed
 	$(BIN)/ruff check .

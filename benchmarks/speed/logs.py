@@ -5,8 +5,13 @@ from pathlib import Path
 _ROWS_AT_A_TIME = 20_000
 
 
-def write_log(path: Path, seconds: int, channels: int, rate: int, seed: int = 0) -> Path:
-    """A CSV file of channels that mix eight slow causes, with noise. Each seed is a flight."""
+def write_log(
+    path: Path, seconds: int, channels: int, rate: int, seed: int = 0, fault: range = range(0)
+) -> Path:
+    """A CSV file of channels that mix eight slow causes, with noise. Each seed is a flight.
+
+    In the seconds of `fault`, a tenth of the channels read far too high.
+    """
     import numpy as np
     import polars as pl
 
@@ -18,6 +23,7 @@ def write_log(path: Path, seconds: int, channels: int, rate: int, seed: int = 0)
             stamps = np.arange(first, min(first + _ROWS_AT_A_TIME, rows)) / rate
             values = np.sin(stamps[:, None] / periods + phases) @ mixture
             values += 0.05 * flight.standard_normal(values.shape, np.float32)
+            values[(stamps >= fault.start) & (stamps < fault.stop), ::10] += 15
             table = pl.DataFrame(values, [f"signal_{n} (V)" for n in range(channels)], orient="row")
             table.insert_column(0, pl.Series("time (s)", stamps))
             table.write_csv(file, include_header=not first, float_precision=4)

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ..config import Config
+from ..devices import chosen_device
 from ..errors import InputError
 from ..flight.flight import Flight
 from ..labels import Labels
@@ -42,6 +43,7 @@ class ByModel:
 
     @staticmethod
     def of(model: Model, settings: Config, registry: Registry, clocks: Corrections) -> ByModel:
+        chosen_device()
         _check_agreement(settings, model.config, registry)
         merged = model.config.overlaid_with(settings)
         built_in = {*model.chain.unused, *(stage.name for _, stage in model.chain.members)}
@@ -83,6 +85,7 @@ def among_themselves(
     workers: Workers,
 ) -> dict[str, HeldOut | Failure]:
     """By name. Several flights are judged against each other, and one against itself."""
+    chosen_device()
     ingredients, surveying = recipe(config, registry), survey_recipe(config, registry)
     read = [*Opener(registry, Derivations(config, registry), clocks).shelve(flights, workers)]
     cases: dict[str, HeldOut | Failure] = {it.name: it for it in read if isinstance(it, Failure)}

@@ -96,7 +96,7 @@ def extended(flight: Flight, suppliers: Iterable[Supplier]) -> Flight:
 def derived_over(span: Span, deriver: Deriver, chain: Chain, block_seconds: float) -> Derived:
     """The channels that join a flight: all of a published deriver's, and any other's states."""
     tables = []
-    for piece in span.pieces(max(1, round(block_seconds * chain.schema.rate))):
+    for piece in span.blocks(block_seconds):
         block = chain.block_for(deriver, piece)
         derived = deriver.derive(block)
         columns = [i for i, c in enumerate(derived.channels) if deriver.published or c.states]

@@ -7,6 +7,7 @@ from os import PathLike
 from pathlib import Path
 
 from ..config import Config, ConfigSource, load_config
+from ..devices import chosen_device
 from ..errors import InputError
 from ..flight.roster import FlightSource, roster
 from ..labels import Labels, LabelSource, load_labels
@@ -20,6 +21,7 @@ from ..work.workers import hired
 from .bands import usual_bands
 from .baseline_warnings import warn_about_baseline
 from .chain import Chain
+from .customs import Customs
 from .deriving import Derivations
 from .folds import Study
 from .model import Model
@@ -47,6 +49,7 @@ def fit(
     Labels from a review bring with them the clocks that were corrected in it. The work is done by
     `jobs` processes or at a Dask `scheduler`, whose workers must all see the folder `scratch`.
     """
+    chosen_device()
     registry, settings, marks = Registry.of(plugins), load_config(config), load_labels(labels)
     ingredients, listed = recipe(settings, registry), roster(flights, registry)
     out = local(labels).parent if isinstance(labels, str | PathLike) else None
@@ -60,7 +63,9 @@ def fit(
         surveyor = Surveyor(surveying, settings)
         calibrate = partial(_calibrated, chain, held_out, study.is_lone, marks, surveyor)
         model = workers.call(calibrate, "Calibrating")
-    return replace(model, unfitted=unfitted(settings, registry))
+        customs = partial(Customs.of, study.schema, study.spans, study.excerpts)
+        standard = replace(model.standard, customs=workers.call(customs, "Calibrating"))
+    return replace(model, standard=standard, unfitted=unfitted(settings, registry))
 
 
 def _not_failed(flight: Shelved | Failure) -> Shelved:

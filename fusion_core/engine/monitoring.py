@@ -125,7 +125,7 @@ def monitor(
 ) -> tuple[list[Event], set[str]]:
     """The events that the chain's monitors raise, and the channels that they judged."""
     breaches = Breaches(chain.schema.rate, failures)
-    for piece in flight.pieces(max(1, round(block_seconds * chain.schema.rate))):
+    for piece in flight.blocks(block_seconds):
         breaches.check(chain, piece)
     texts = {channel.name for channel in chain.schema.channels if channel.kind == "text"}
     return tidied(breaches.events(is_over=True), texts), breaches.judged

@@ -83,8 +83,9 @@ class Passage:
         scores, own = detector.score(block), slice(block.lead, None)
         if scores.total.shape != block.time.shape:
             raise ValueError("it must give one score for each step of the block, history included")
+        total = scores.total[own]
         return Scores(
-            scores.total[own],
+            np.where(total == -np.inf, np.nan, total.clip(-1e30, 1e30)),  # log(0) is no all-clear
             scores.names,
             None if scores.parts is None else scores.parts[own],
             None if scores.expected is None else scores.expected[own],

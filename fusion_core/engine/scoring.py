@@ -33,12 +33,11 @@ class Scored:
 def score_span(chain: Chain, span: Span, block_seconds: float) -> Scored:
     totals = {detector.name: np.full(len(span.steps), np.nan) for detector in chain.detectors}
     scored = Scored(span, chain, totals, failures=dict(chain.failures))
-    pieces = span.pieces(max(1, round(block_seconds * chain.schema.rate)))
-    for piece in track(pieces, f"Scoring {span.view.flight.name}"):
+    for piece in track(span.blocks(block_seconds), f"Scoring {span.view.flight.name}"):
         rows = slice(piece.steps.start - span.steps.start, piece.steps.stop - span.steps.start)
         judged: Counter[str] = Counter()
         for name, scores in chain.scores(piece, scored.failures).items():
-            totals[name][rows] = np.clip(scores.total, -1e30, 1e30)
+            totals[name][rows] = scores.total
             if scores.parts is not None:
                 counts = (~np.isnan(scores.parts) & ~np.isnan(scores.total)[:, None]).sum(axis=0)
                 judged |= Counter(dict(zip(scores.names, counts.tolist(), strict=True)))

@@ -66,15 +66,15 @@ def score_apart(
 
 def score_together(chain: Chain, span: Span, config: Config, workers: Workers) -> Scored:
     """As `score_span`, but other workers help with a long span."""
-    length = _BLOCKS_A_TASK * max(1, round(config.block_seconds * chain.schema.rate))
-    if not workers.are_several or len(span.steps) < 2 * length:
+    seconds = _BLOCKS_A_TASK * config.block_seconds
+    if not workers.are_several or len(span.steps) < 2 * seconds * chain.schema.rate:
         return score_span(chain, span, config.block_seconds)
     with ExitStack() as stack:
         view: View | ShelvedView = span.view
         if isinstance(view, View):
             lent = stack.enter_context(workers.shelf.lent(view.flight))
             view = ShelvedView(lent, view.schema, config.channels.rename)
-        work = [(chain, piece) for piece in replace(span, view=cast(View, view)).pieces(length)]
+        work = [(chain, piece) for piece in replace(span, view=cast(View, view)).blocks(seconds)]
         parts = [part.read() for part in score_apart(work, config, workers)]
     return Scored(
         span,

@@ -222,6 +222,9 @@ class Span:
     extent: tuple[float, float] = (0.0, 0.0)
     lasting: bool = False
 
+    def blocks(self, seconds: float) -> Sequence[Span]:
+        return self.pieces(max(1, round(seconds * self.view.schema.rate)))
+
     def pieces(self, length: int) -> Sequence[Span]:
         starts = range(0, len(self.steps), length)
         return [replace(self, steps=self.steps[at : at + length]) for at in starts]

@@ -7,8 +7,10 @@ import fusion_core as fc
 from ..habits import (
     MEMORY,
     after_history,
+    few_at_a_time,
     for_state,
     independent_samples,
+    or_zero,
     retagged,
     usual_peaks,
     usual_so_far,
@@ -82,21 +84,30 @@ class Departures(fc.Deriver):
 
     def _measure(self, block: fc.Block, first: int = 0) -> tuple[fc.Floats, fc.Floats]:
         """The measures side by side, and each residual's usual value, from the row `first` on."""
-        residuals = block.derived["residuals"].tagged("residual").values
-        usual = usual_so_far(residuals, block, first)
+        derived, rows = block.derived["residuals"], len(block.time) - first
+        tables = [derived.tagged(tag).values for tag in ("residual", "looseness")]
+        found = np.empty((rows, len(_TAGS) + 1, len(block.channels)))
+        for some in few_at_a_time(rows + _LONGEST, len(block.channels)):
+            residuals, looseness = (np.asfortranarray(table[:, some]) for table in tables)
+            for at, measure in enumerate(self._shifts(residuals, looseness, block, first)):
+                found[:, at, some] = measure
+        return found[:, :-1].reshape(rows, -1), found[:, -1]
+
+    def _shifts(
+        self, residuals: fc.Floats, looseness: fc.Floats, block: fc.Block, first: int
+    ) -> list[fc.Floats]:
+        usual = np.asfortranarray(usual_so_far(residuals, block, first))
         own = slice(-len(usual), None)
         spans = (_QUICK, _SHORT, self.long_)
         means = [fc.trailing_mean(residuals[max(0, first - it) :], it)[own] for it in spans]
         recent = slice(max(0, first - _LONG), None)
         # Early in a flight, or after a long gap, little is known of what is usual for it.
         known = fc.sustained(residuals[recent] * 0 + 1, _LONG)[own]
-        quick, short, long = (known * np.nan_to_num(mean - usual) for mean in means)
+        quick, short, long = (known * or_zero(mean - usual) for mean in means)
         short = _while(short, quick)
         offset = _while(known * means[2], _while(known * means[1], known * means[0]))
-        looseness = block.derived["residuals"].tagged("looseness").values
-        looseness = np.maximum(looseness[own], fc.sustained(looseness[recent], _LONG)[own])
-        measures = quick, short, _while(long, short), offset
-        return np.hstack([measure / np.sqrt(looseness) for measure in measures]), usual
+        loose = np.sqrt(np.maximum(looseness[own], fc.sustained(looseness[recent], _LONG)[own]))
+        return [*(each / loose for each in (quick, short, _while(long, short), offset)), usual]
 
 
 def _while(slow: fc.Floats, fast: fc.Floats) -> fc.Floats:

@@ -1,11 +1,12 @@
 """The residuals deriver."""
 
+from collections.abc import Iterator
+
 import numpy as np
-from numpy.typing import NDArray
 
 import fusion_core as fc
 
-from ..habits import independent_samples, retagged
+from ..habits import few_at_a_time, independent_samples, retagged
 from .regression import filled, fit_by_fold, precision
 
 _FOLDS = 5
@@ -60,13 +61,18 @@ class Residuals(fc.Deriver):
 
     def derive(self, block: fc.Block) -> fc.Derived:
         residuals = self._residuals(block)
-        coarseness = np.where(np.isnan(block.values), _MISSING, block.slowness**2)
-        looseness = np.maximum(coarseness @ self._reliance(), block.slowness**2)
+        looseness = self._looseness(block)
         own = tuple(block.channels)
         channels = [*retagged(own, "residual", ""), *retagged(own, "looseness", "")]
         channels += retagged(own, "expected")
         expected = self.mean_ + (self._standard(block) - residuals) * self.deviation_
         return fc.Derived(channels, np.hstack([residuals / self.scale_, looseness, expected]))
+
+    def _looseness(self, block: fc.Block) -> fc.Floats:
+        missing, least = np.isnan(block.values), block.slowness**2
+        changes = np.append(True, (missing[1:] != missing[:-1]).any(axis=1))
+        coarseness = np.where(missing[changes], _MISSING, least)
+        return np.asarray(np.maximum(coarseness @ self._reliance(), least)[changes.cumsum() - 1])
 
     def _reliance(self) -> fc.Floats:
         """(predictor, channel): each channel's share in a residual, the residual's own included."""
@@ -76,24 +82,25 @@ class Residuals(fc.Deriver):
     def _standard(self, block: fc.Block) -> fc.Floats:
         return np.asarray(((block.values - self.mean_) / self.deviation_).clip(-1e3, 1e3))
 
-    def _terms(self, block: fc.Block) -> fc.Floats:
-        now = self._standard(block)
-        recent = fc.trailing_mean(now, _LAG)
-        # Two bends let a relation curve, as between idle and cruise. They level off, so that a
-        # flight beyond the baseline is extrapolated in a straight line.
-        terms = [now, recent, np.tanh(2 * recent + 1.6), np.tanh(2 * recent - 1.2)]
-        return filled(np.column_stack([*terms[: self.terms_], np.ones(len(now))]), self.precision_)
+    def _terms(self, seen: fc.Floats) -> fc.Floats:
+        rows, channels = seen.shape
+        terms = np.ones((rows, self.terms_ * channels + 1))
+        tables = np.split(terms[:, :-1], self.terms_, axis=1)
+        for some in few_at_a_time(rows, channels):
+            for table, term in zip(tables, _bent(seen[:, some]), strict=False):
+                table[:, some] = term
+        return filled(terms, self.precision_)
 
     def _residuals(self, block: fc.Block) -> fc.Floats:
-        terms = self._terms(block)
+        terms = self._terms(seen := self._standard(block))
         if block.recording in self._recordings:
-            residuals, folds = np.empty_like(block.values), self._folds(block)
-            for fold in np.unique(folds):
-                residuals[folds == fold] = terms[folds == fold] @ self._held_out[fold]
+            residuals = np.vstack(
+                [terms[rows] @ self._held_out[n] for n, rows in self._folds(block)]
+            )
         else:
             residuals = terms @ self.matrix_
         # A faulty predictor can ask the impossible of a sound channel, which must not be blamed.
-        seen, (low, high) = self._standard(block), self.range_
+        low, high = self.range_
         return np.asarray(seen - (seen - residuals).clip(np.fmin(low, seen), np.fmax(high, seen)))
 
     def _assign_folds(self, blocks: list[fc.Block]) -> None:
@@ -103,18 +110,19 @@ class Residuals(fc.Deriver):
             time = np.concatenate([block.time[block.lead :] for block in blocks])
             self._cuts = np.unique(np.quantile(time, np.arange(1, _FOLDS) / _FOLDS))
 
-    def _folds(self, block: fc.Block) -> NDArray[np.intp]:
-        """By recording or, when there is only one, by time."""
-        return self._recordings[block.recording] + np.searchsorted(self._cuts, block.time)
+    def _folds(self, block: fc.Block, first: int = 0) -> Iterator[tuple[int, slice]]:
+        """Each fold and its rows: by recording or, when there is only one, by time."""
+        edges = [first, *np.searchsorted(block.time, self._cuts, "right").clip(first), None]
+        return enumerate(map(slice, edges, edges[1:]), self._recordings[block.recording])
 
     def _moments(self, blocks: list[fc.Block]) -> list[fc.Floats]:
         count = max(self._recordings.values()) + len(self._cuts) + 1
         moments = np.zeros((count, *self.precision_.shape))
         for block in blocks:
-            terms, folds = self._terms(block)[block.lead :], self._folds(block)[block.lead :]
-            for fold in np.unique(folds):
-                part = terms[folds == fold]
-                moments[fold] += part.T @ part
+            terms = self._terms(self._standard(block))
+            for fold, rows in self._folds(block, block.lead):
+                if len(part := terms[rows]):
+                    moments[fold] += part.T @ part
         return [self._unlinked(each, blocks[0]) for each in moments]
 
     def _unlinked(self, moments: fc.Floats, block: fc.Block) -> fc.Floats:
@@ -123,3 +131,16 @@ class Residuals(fc.Deriver):
         by_term = np.array([*clocks * self.terms_, ""])
         unrelated = np.outer(moments[-1], moments[-1]) / max(moments[-1, -1], 1)
         return np.where(by_term[:, None] == by_term, moments, unrelated)
+
+
+def _bent(now: fc.Floats) -> Iterator[fc.Floats]:
+    """Channels' terms, the most useful first.
+
+    Two bends let a relation curve, as between idle and cruise. They level off, so that a flight
+    beyond the baseline is extrapolated in a straight line.
+    """
+    yield now
+    yield (recent := fc.trailing_mean(now, _LAG))
+    growth = np.exp(4 * recent.clip(-50, 50))
+    for shift in (1.6, -1.2):
+        yield 1 - 2 / (1 + growth * np.exp(2 * shift))  # tanh(2 × recent + shift), but far faster

@@ -15,8 +15,12 @@ _PENALTIES = (1e-3, 1e-2, 1e-1, 1.0, 10.0, 1e3)
 
 def precision(moments: Floats, penalty: float | Floats) -> Floats:
     """`moments` is XᵀX for terms that end in a constant, which is not penalised."""
-    ridge = np.diag(np.append(np.resize(penalty, len(moments) - 1), 0.0))
-    return np.asarray(np.linalg.inv(moments / moments[-1, -1] + ridge), np.float64)
+    from scipy.linalg.lapack import dpotrf, dpotri
+
+    ridged = moments / moments[-1, -1]
+    ridged[np.diag_indices(len(moments) - 1)] += np.resize(penalty, len(moments) - 1)
+    half = dpotri(dpotrf(ridged.T, overwrite_a=True)[0], overwrite_c=True)[0]
+    return np.asarray(half + np.triu(half, 1).T)
 
 
 def fit_by_fold(folds: list[Floats], distrust: Floats) -> tuple[Floats, list[Floats]]:
@@ -40,6 +44,8 @@ def fit_by_fold(folds: list[Floats], distrust: Floats) -> tuple[Floats, list[Flo
 def filled(terms: Floats, inverse: Floats) -> Floats:
     """Missing terms replaced by what the others imply, so that a gap does not look like a fault."""
     missing = np.isnan(terms)
+    if not missing.any():
+        return terms
     known = np.where(missing, 0.0, terms)
     patterns: dict[bytes, list[int]] = {}
     for row in np.flatnonzero(missing.any(axis=1)):
