@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from itertools import product
 from pathlib import Path
 
 import polars as pl
 
 from ..errors import InputError
 from ..store.contents import TestPoint
-from ..tables.opening import open_table
+from ..tables.forms import open_form, whole
 from ..tables.table import Table
 from .timekeeping import Timekeeper, Written
 
@@ -25,7 +24,7 @@ _HEADERS = {
 def read_card(path: Path, time: Timekeeper) -> tuple[tuple[TestPoint, ...], list[str]]:
     """The test points in flight time, and any warnings."""
     points, unflown = [], []
-    for number, (name, start, end) in enumerate(_rows(_open(path)), 1):
+    for number, (name, start, end) in enumerate(_rows(*open_form(path, _HEADERS)), 1):
         row = f"row {number} ({name or 'no name'})"
         if "\ufffd" in name:
             raise InputError(path, f"{row} is not in UTF-8. Save it as CSV UTF-8.")
@@ -48,35 +47,9 @@ def read_card(path: Path, time: Timekeeper) -> tuple[tuple[TestPoint, ...], list
     return tuple(points), warnings
 
 
-def _open(path: Path) -> Table:
-    first = open_table(path)
-    sheets = (open_table(path, sheet=name) for name in first.sheets)
-    cards = [sheet for sheet in sheets if len(_columns(sheet)) == len(_HEADERS)]
-    if len(cards) > 1:
-        names = " and ".join(repr(card.sheet) for card in cards)
-        raise InputError(path, f"has cards in the sheets {names}. Keep one, or hide the others.")
-    table = cards[0] if cards else first
-    for missing in sorted(_HEADERS.keys() - _columns(table)):
-        raise InputError(path, f"has no column {missing!r}. It needs {','.join(_HEADERS)}.")
-    table.notices.clear()  # those about the header and other sheets lose no test point
-    return table
-
-
-def _columns(table: Table) -> dict[str, str]:
-    return {
-        key: name
-        for (key, pattern), name in product(_HEADERS.items(), reversed(table.units))
-        if re.fullmatch(pattern, re.sub(r"[\W_]", "", name.lower()))
-    }
-
-
-def _rows(table: Table) -> Iterator[tuple[str, Written, Written]]:
-    cells = pl.concat(table.batches(text=list(table.units))).fill_null("")
-    for notice in table.notices:
-        raise InputError(
-            table.path, f"cannot be read whole: {notice} Give every row one cell for each column."
-        )
-    names, *times = (cells[name] for name in _columns(table).values())
+def _rows(table: Table, columns: dict[str, str]) -> Iterator[tuple[str, Written, Written]]:
+    cells = whole(table, text=table.units).fill_null("")
+    names, *times = (cells[name] for name in columns.values())
     # Numbers are read as in any table, with its decimal mark and units. The rest stays text.
     plain = [part.set(part.str.contains(r"^$|:|\d[-/T]\d"), None) for part in times]
     parsed = table.as_columns(plain, [table.units[part.name] for part in times])

@@ -4,23 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
+from functools import partial
 
 import numpy as np
 
-from ..clock.geometry import locate_tracks
 from ..clock.placement import Placement, Timing, place_all
 from ..clock.tracks import OWN, own_stream
-from ..plugin.cue import Witnessed
+from ..clock.witnessing import site_of, witnessed
 from ..plugin.registry import Registry
-from ..plugin.samples import Samples
 from ..progress import task
 from ..store.arrays import Arrays
 from ..store.contents import Contents, Source
 from ..store.native import StreamWriter
 from ..store.reader import StoreReader
 from .intake import Recorded
-from .manifest import Site
 
 
 def synchronised(
@@ -50,34 +47,17 @@ def synchronised(
 
 def _timing(item: Recorded, reader: StoreReader) -> Timing:
     source, facts = item.source, item.facts
-    track = source.settings.get("track") if source.kind == "radar" else None
-    channels = {
-        channel.name: channel
-        for stream in source.streams
-        for channel in stream.channels
-        if channel.samples > 1 and channel.kind != "text" and track in (None, stream.name)
-    }
-    samples = Samples(
-        sorted(channels.values(), key=lambda channel: channel.period),
-        cache(lambda name: reader.native(channels[name], 0.0, source.end)),
-    )
-    tracks = cache(lambda: locate_tracks(samples, _site(source)) if source.kind == "radar" else {})
     return Timing(
         source.name,
         source.clock.origin,
         source.clock.origin + source.end,
-        Witnessed(source.kind, samples, tracks),
+        witnessed(source, partial(reader.native, start=0.0, end=source.end)),
         (source.files, source.settings),
         facts.utc,
         facts.time_of_day,
         source.settings.get("start"),
         source.kind == "video" and source.metadata.get("utc_from") != "telemetry",
     )
-
-
-def _site(radar: Source) -> Site | None:
-    site = radar.settings.get("site") or radar.metadata.get("site")
-    return Site.model_validate(site) if site else None
 
 
 def _with_own_track(radar: Source, timing: Timing, placement: Placement, arrays: Arrays) -> Source:
@@ -97,7 +77,7 @@ def _about_tracks(source: Source, timing: Timing, everyone: Sequence[Timing]) ->
     aboard = (each.witnessed for each in everyone if each.witnessed.kind != "radar")
     if source.kind != "radar" or not any(each.samples.find("latitude") for each in aboard):
         return ""
-    if not _site(source) and not timing.witnessed.samples.find("latitude"):
+    if not site_of(source) and not timing.witnessed.samples.find("latitude"):
         return (
             "range and azimuth need the radar's position. Add  site = { latitude = …, "
             f"longitude = …, altitude = … }}  under [sources.{source.name}] in flight.toml."

@@ -104,7 +104,8 @@ class Feed:
         rest = 0.0
         if self.beat and self._latest is not None:  # a wide table is not to be parsed row by row
             phase, step = self.beat
-            rest = min((phase - self._latest) % step, _SLOWEST) - (time.monotonic() - self._woke)
+            ahead = step - (self._latest - phase + 1e-6) % step  # a whole step if on the beat
+            rest = min(ahead, _SLOWEST) - (time.monotonic() - self._woke)
         self._stop.wait(max(_QUICKEST, rest))  # and then it looks once more
         self._latest, self._woke = None, time.monotonic()
         return True

@@ -31,7 +31,7 @@ _SEARCHED = 30.0  # seconds in which its events are looked for
 _ASSESSED = 15.0
 
 
-class Fusion:
+class Detectors:
     """The detectors and the decision layer."""
 
     def __init__(self, chain: Chain, layer: DecisionLayer, failures: dict[str, str]) -> None:
@@ -41,7 +41,7 @@ class Fusion:
     def findings(self, span: Span) -> list[Finding]:
         chain, layer, rate = self._chain, self._layer, self._chain.schema.rate
         scores = chain.scores(span, self._failures)
-        totals = {name: np.clip(each.total, -1e30, 1e30) for name, each in scores.items()}
+        totals = {name: each.total for name, each in scores.items()}
         evidence = layer.evidence(Scored(span, chain, totals).table(layer.detectors))
         evidence = without_chance_coincidence(evidence, layer, span.view, chain)
         for table, rows in ((self.evidence, evidence), (self.score, layer.network.fuse(evidence))):

@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 
 from ..errors import InputError, suggest
-from ..flight.discovery import _named, _named_by_options
+from ..flight.discovery import named_by_options, named_sources
 from ..flight.folders import entries, flight_name, is_store, manifest_in, stem
 from ..flight.intake import configured
 from ..flight.manifest import Manifest, SourceEntry
@@ -103,14 +103,14 @@ class Lookout:
         if not self.folder.is_dir():
             adapter = adapter_for(self._path, self.registry)
             return [SourcePlan(adapter.kind, adapter, (self._path,))]
-        search = Search(self.registry, unready | _named_by_options(self.manifest, self.folder))
+        search = Search(self.registry, unready | named_by_options(self.manifest, self.folder))
         listed, declared = self.manifest.sources, []
         for name, entry in listed.items():
             search.chosen(entry, self._toml)
             with suppress(InputError):  # its files are still to come
                 if entry.path and (self.folder / entry.path).resolve() not in unready:
                     declared.append(search.declared(name, entry, self.where))
-        found = _named(declared, search.others(self.folder, declared), listed)
+        found = named_sources(declared, search.others(self.folder, declared), listed)
         return [
             replace(source, entry=entry, adapter=search.chosen(entry, self._toml) or source.adapter)
             for name, source in found.items()

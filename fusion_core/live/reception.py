@@ -85,8 +85,12 @@ class Reception:
     def close(self, is_airborne: bool) -> float:
         """Take in the feeds' last readings. Returns the flight's end."""
         # A link that is lost in the air is not the end of the flight, as a whole file's end is.
-        cut = {it.plan.source for it in self._feeds if it.has_grown and is_airborne}
-        cut &= self._silences.present.keys()
+        cut = {
+            feed.plan.source
+            for feed in self._feeds
+            if is_airborne and feed.has_grown
+            if feed.has_ended or feed.plan.source in self._silences.present
+        }
         self._stop.set()
         deadline = time.monotonic() + _CLOSING
         while not all(feed.has_ended for feed in self._feeds) and time.monotonic() < deadline:

@@ -21,7 +21,7 @@ from ..store.resample import grid
 from ..summary.overview import with_test_point
 from .alarms import Alarms, Message
 from .holdings import Holdings
-from .judges import Fusion, Limits, Monitors, assessed
+from .judges import Detectors, Limits, Monitors, assessed
 from .recall import RecallingChain
 from .window import LONGEST_STRIDE
 
@@ -52,7 +52,7 @@ class Sentry:
         self._failures: dict[str, str] = {}
         self._chain, layer = RecallingChain(model.chain), model.standard.layer
         self.alarms = Alarms(tell, self._in_context)
-        self.fusion = Fusion(self._chain, layer, self._failures)
+        self.detectors = Detectors(self._chain, layer, self._failures)
         self._monitors = Monitors(holdings.rate, self._failures)
         # Those that look furthest back go first, so that the others can share their block.
         members = surveyor.monitors(besides=layer.detectors)
@@ -96,8 +96,8 @@ class Sentry:
             span = Span(self._own_view, own)
             alarms.update("monitors", self._monitors.findings(self._watching, span))
         if steps:
-            findings = self.fusion.findings(Span(self.view, steps))
-            alarms.update("fusion", findings, partial(self.fusion.explained, self.view))
+            findings = self.detectors.findings(Span(self.view, steps))
+            alarms.update("detectors", findings, partial(self.detectors.explained, self.view))
         for assessor in (each for each in self._chain.assessors if each.live and steps):
             others, span = alarms.events(besides=assessor.name), Span(self.view, steps)
             alarms.update(
@@ -128,10 +128,8 @@ class Sentry:
     def _in_context(self, event: Event, before: Event | None) -> Event:
         view, event = self._own_view, replace(event, state=before.state if before else None)
         for channel in () if before else view.airborne:
-            start = event.start
-            values = view.flight.reader.native(channel, start - 1 / view.schema.rate + 1e-6, start)[
-                1
-            ]
+            since = event.start - 1 / view.schema.rate + 1e-6
+            _, values = view.flight.reader.native(channel, since, event.start)
             event = replace(event, state=channel.states[int(values[0])] if len(values) else None)
         is_excused = any(precedent.excuses(event) for precedent in self.model.precedents)
         return with_test_point(replace(event, level="note") if is_excused else event, view.flight)

@@ -36,8 +36,8 @@ def write_snapshot(folder: Path, sentry: Sentry | None, attendance: Attendance) 
 
 
 def _standing(sentry: Sentry) -> dict[str, Any]:
-    view, fusion, layer = sentry.view, sentry.fusion, sentry.model.standard.layer
-    now, rate, score = view.flight.duration, view.schema.rate, fusion.score
+    view, detectors, layer = sentry.view, sentry.detectors, sentry.model.standard.layer
+    now, rate, score = view.flight.duration, view.schema.rate, detectors.score
     stride = max(1, round(rate))
     seconds = np.arange(-score.start % stride, len(score.rows), stride)  # rows
     alarms = [*islice(reversed(sentry.alarms.told.values()), _EVENTS)]
@@ -50,7 +50,7 @@ def _standing(sentry: Sentry) -> dict[str, Any]:
             "t": _listed((score.start + seconds) / rate),
             "v": _listed(np.fmax.reduceat(score.rows, seconds)),
         },
-        "detectors": dict(zip(layer.detectors, _listed(fusion.evidence.rows[-1]), strict=True)),
+        "detectors": dict(zip(layer.detectors, _listed(detectors.evidence.rows[-1]), strict=True)),
         "clocks": {name: source.clock.method for name, source in view.flight.sources.items()},
         "unjudged": sentry.unjudged,
         "events": [asdict(it.shown) | {"id": it.id, "status": it.status} for it in alarms],

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -50,14 +49,14 @@ class Overview:
             whole[channel.name] = Extremes.of(channel, time, values)
             spans = (point.rows(time) for point in points)
             parts[channel.name] = [Extremes.of(channel, time[it], values[it]) for it in spans]
-        states = flight.states().get("airborne", [])
-        changes = [later for _, later in pairwise(states)]
-        flying = [span for span in states if span["name"] == "airborne"]
+        states = flight.states()
+        changes = states.get("airborne", [])[1:]
+        flying = [span for span in states.get("airborne", []) if span["name"] == "airborne"]
         siblings = [_side_by_side(family, flight, whole, flying) for family in groups]
         summary = {
             "takeoffs": [span["start"] for span in changes if span["name"] == "airborne"],
             "landings": [span["start"] for span in changes if span["name"] != "airborne"],
-            "seconds_in": {name: _seconds_in(spans) for name, spans in flight.states().items()},
+            "seconds_in": {name: _seconds_in(spans) for name, spans in states.items()},
             "extremes": [asdict(found) for name in shown if (found := whole[name])],
             "limits": [asdict(margin) for margin in limits.margins],
             "siblings": sorted(siblings, key=lambda family: not family["remark"]),

@@ -3,22 +3,20 @@
 from __future__ import annotations
 
 import tempfile
-from functools import cache
 from itertools import permutations
 from pathlib import Path
 
 import numpy as np
 
-from ..clock.geometry import locate_tracks
+from ..clock.witnessing import witnessed
 from ..flight.export import export
 from ..flight.flight import Flight
 from ..flight.loading import open_flight
-from ..flight.manifest import Site
 from ..flight.roster import roster
 from ..plugin.cue import Cue, Likeness, Witnessed
 from ..plugin.exporter import Exporter
 from ..plugin.registry import Registry
-from ..plugin.samples import Samples, Stamped
+from ..plugin.samples import Samples
 from .report import Flaw, Report
 from .specimens import made_up_flight
 from .supplies import Supplies
@@ -85,15 +83,4 @@ def check_exporter(exporter: type[Exporter], registry: Registry, report: Report)
 
 
 def _witnesses(flight: Flight) -> list[Witnessed]:
-    def read(name: str) -> Stamped:
-        return flight.reader.native(flight.channels[name])
-
-    found = []
-    for source in flight.sources.values():
-        numeric = (c for c in source.channels if c.samples > 1 and c.kind != "text")
-        samples = Samples(sorted(numeric, key=lambda channel: channel.period), cache(read))
-        stated = source.settings.get("site") or source.metadata.get("site")
-        site = Site.model_validate(stated) if stated else None
-        tracks = locate_tracks(samples, site) if source.kind == "radar" else {}
-        found.append(Witnessed(source.kind, samples, tracks.copy))
-    return found
+    return [witnessed(source, flight.reader.native) for source in flight.sources.values()]

@@ -140,8 +140,10 @@ def test_a_feed_that_is_not_read_to_its_end_rules_out_nominal(watch, monkeypatch
     assert (result.verdict, "before it was all read" in result.reason) == ("inconclusive", True)
 
 
-@pytest.mark.parametrize(("last", "is_lost"), [(50, True), (89, False)])
-def test_a_link_that_is_lost_in_the_air_is_no_end_of_the_flight(watch, last, is_lost):
+@pytest.mark.parametrize(
+    ("last", "hangs_up", "is_lost"), [(50, False, True), (50, True, True), (89, False, False)]
+)
+def test_a_link_that_is_lost_in_the_air_is_no_end_of_the_flight(watch, last, hangs_up, is_lost):
     whole = hover()
 
     def recorder(pause):
@@ -149,7 +151,8 @@ def test_a_link_that_is_lost_in_the_air_is_no_end_of_the_flight(watch, last, is_
             columns = [fc.Column(it.name, it.values[which], it.unit) for it in whole.columns]
             yield fc.Batch(whole.stream, whole.time[which], columns)
             pause()
-        heard.wait_for("silent", pause)
+        if not hangs_up:
+            heard.wait_for("silent", pause)
 
     result = watch(recorder, tell=(heard := Heard()))
     assert any(it.decisive and "silent" in it.why for it in result.not_judged) == is_lost
