@@ -10,6 +10,18 @@ import numpy as np
 
 TWO_SECONDS = tuple(range(0, 2000, 40))  # ms
 MILLISECOND = Fraction(1, 1000)
+CONTAINERS = [
+    ("mp4", "libx264"),
+    ("mov", "mjpeg"),
+    ("matroska", "libx264"),
+    ("avi", "libx264"),
+    ("avi", "mjpeg"),
+    ("mpegts", "libx264"),
+    ("mpeg", "mpeg2video"),
+    ("flv", "libx264"),
+    ("asf", "wmv2"),
+    ("mxf", "mpeg2video"),
+]
 
 
 @cache
@@ -21,6 +33,7 @@ def clip(
     display=(0, False),
     created=None,
     klv=(),
+    settings="bframes=3:b-adapt=0:keyint=25:scenecut=0",
 ):
     """A clip whose grey level tells each frame's number, with a red top left corner.
 
@@ -33,8 +46,8 @@ def clip(
         stream = container.add_stream(codec, rate=25)
         stream.width, stream.height = size
         stream.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
-        if codec == "libx264":
-            stream.options = {"x264-params": "bframes=3:b-adapt=0:keyint=25:scenecut=0"}
+        if codec.startswith("libx26"):
+            stream.options = {f"{codec[3:]}-params": settings}
         if display != (0, False):
             stream.set_display_rotation(display[0], hflip=display[1])
         data = klv and container.add_data_stream("klv")

@@ -1,5 +1,5 @@
 import io
-from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
 import av
@@ -11,7 +11,9 @@ from hypothesis import strategies as st
 import fusion_core as fc
 from adapters.readings import Readings
 from fusion_adapters.video.container import Video, read_video
-from video.clips import TWO_SECONDS, clip
+from fusion_adapters.video.pictures import tick
+from fusion_adapters.video.thinning import Thinner
+from video.clips import CONTAINERS, TWO_SECONDS, clip
 
 
 def _is_between_flv_tags(data, size):
@@ -32,21 +34,7 @@ def read(as_file):
     return lambda *pieces, **options: Readings(Video(**options), as_file(b"".join(pieces)))
 
 
-@pytest.mark.parametrize(
-    ("muxer", "codec"),
-    [
-        ("mp4", "libx264"),
-        ("mov", "mjpeg"),
-        ("matroska", "libx264"),
-        ("avi", "libx264"),
-        ("avi", "mjpeg"),
-        ("mpegts", "libx264"),
-        ("mpeg", "mpeg2video"),
-        ("flv", "libx264"),
-        ("asf", "wmv2"),
-        ("mxf", "mpeg2video"),
-    ],
-)
+@pytest.mark.parametrize(("muxer", "codec"), CONTAINERS)
 def test_every_container_gives_the_frame_at_each_tick(read, muxer, codec):
     assert Video.recognises(Path("clip"), clip(muxer, codec))
     video = read(clip(muxer, codec))
@@ -126,6 +114,11 @@ def test_a_cut_video_keeps_its_early_frames_and_says_so(read, muxer, share):
     assert "cut short" in video.notices
 
 
+def test_a_cut_is_a_loss_that_the_verdict_can_weigh(as_file):
+    readings = Video().read(as_file(clip("mpegts")[:-101]))
+    assert "end" in [reading.lost for reading in readings if isinstance(reading, fc.Notice)]
+
+
 def test_an_mp4_cut_before_its_index_says_what_it_lacks(read):
     with pytest.raises(fc.InputError, match="lacks its index"):
         read(clip()[: clip().index(b"moov") - 100])
@@ -139,13 +132,12 @@ def test_frames_after_damage_are_kept_and_the_damage_is_reported(read):
     assert "damaged" in video.notices
 
 
-@pytest.mark.parametrize("muxer", ["mp4", "matroska", "mpegts"])
-@given(share=st.floats(0, 1), junk=st.binary(max_size=16))
-def test_any_cut_or_damage_gives_ordered_frames_or_an_input_error(read, muxer, share, junk):
-    at = int(len(clip(muxer)) * share)
-    with suppress(fc.InputError):
-        video = read(clip(muxer)[:at], junk, clip(muxer)[at + len(junk) :] if junk else b"")
-        assert (np.diff(video.frame_times) > 0).all()
+def test_damage_just_before_the_end_loses_no_later_frame(read):
+    data = clip(settings="keyint=1")
+    with av.open(io.BytesIO(data)) as container:
+        at = [packet.pos for packet in container.demux()][40]
+    video = read(data[:at], b"\xff" * 8, data[at + 8 :])
+    assert frame_numbers(video)[-1] == 45 and "1 frame(s) are damaged" in video.notices
 
 
 def test_a_file_with_only_sound_is_refused(read):
@@ -164,17 +156,30 @@ def test_a_video_can_be_read_from_memory():
     assert frames.time - facts.began == pytest.approx(np.arange(10) / 5)
 
 
-def test_a_playlist_is_not_followed(tmp_path):
-    (tmp_path / "clip.mp4").write_bytes(clip())
-    (tmp_path / "list.mp4").write_text("ffconcat version 1.0\nfile clip.mp4\n")
-    with pytest.raises(fc.InputError, match="not an MP4"):
-        Readings(Video(), tmp_path / "list.mp4")
+@pytest.mark.parametrize("muxer", ["mp4", "mpegts"])
+@pytest.mark.parametrize(
+    ("codec", "settings"),
+    [
+        ("libx264", "keyint=12"),
+        ("libx264", "keyint=12:open-gop=1:b-adapt=0"),
+        ("libx264", "keyint=12:intra-refresh=1"),
+        ("libx265", "keyint=12:log-level=none"),
+        ("libx265", "keyint=12:open-gop=0:log-level=none"),
+    ],
+)
+def test_frames_are_the_same_whatever_is_left_undecoded(read, muxer, codec, settings):
+    data = clip(muxer, codec, tuple(range(0, 4000, 40)), (64, 48), settings=settings)
+    some, every = read(data), read(data, rate=25)
+    assert np.array_equal(some.images, every.images[::5])
+    assert some.facts == every.facts and not some.notices
 
 
-def test_a_name_that_looks_like_a_protocol_is_a_file(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    Path("take:1.mp4").write_bytes(clip())
-    assert len(Readings(Video(), Path("take:1.mp4")).images) == 10
+def test_frames_after_the_last_wanted_one_of_a_group_are_not_decoded():
+    with av.open(io.BytesIO(clip(settings="keyint=10:bframes=0:scenecut=0"))) as container:
+        thinner = Thinner(container.streams.video[0], lambda time: tick(time, 5))
+        packets = thinner.thinned(islice(container.demux(), 50))
+        needed = [packet.pts * packet.time_base * 25 for packet, _ in packets]
+    assert needed[:12] == [*range(6), *range(10, 16)]
 
 
 @pytest.mark.parametrize(

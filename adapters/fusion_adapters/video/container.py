@@ -79,7 +79,7 @@ class Video(fc.Adapter):
             if self._recording.latest is None:
                 raise
             # A crash leaves the last chapter unfinished, and the others still matter.
-            yield fc.Notice(f"this chapter is lost: {error.cause}")
+            yield fc.Notice(f"this chapter is lost: {error.cause}", "records")
         self._wants_subtitles[path.stem.lower()] = not has_subtitles
 
 
@@ -92,7 +92,7 @@ def read_video(
     `elapsed` seconds before the first frame.
     """
     from .decoding import Decoder
-    from .opening import camera_stream, creation_time, open_container
+    from .opening import MOST_PIXELS, camera_stream, creation_time, open_container
 
     if not 0 < rate < math.inf:
         raise fc.InputError(where, f"rate must be above 0 frames a second, not {rate}.")
@@ -104,7 +104,11 @@ def read_video(
         try:
             began, first = next(frames)
         except StopIteration:
-            raise fc.InputError(where, "none of its video frames can be decoded.") from None
+            raise fc.InputError(
+                where,
+                "none of its video frames can be decoded. They are damaged, or larger than the "
+                f"limit of {MOST_PIXELS // 10**6} megapixels.",
+            ) from None
         shrink = Shrinker(first, stream.sample_aspect_ratio)
         pictures = ((time, shrink(frame)) for time, frame in chain([(began, first)], frames))
         while batch := list(islice(pictures, 1 if is_growing else _FRAMES_PER_BATCH)):
@@ -112,7 +116,7 @@ def read_video(
             yield fc.Frames(np.array(times), np.array(images), progress=decoder.progress)
 
         yield from telemetry.readings(decoder.resets)
-        yield from map(fc.Notice, _losses(decoder, cut=not is_growing and is_cut(file, demuxer)))
+        yield from _notices(decoder, cut=not is_growing and is_cut(file, demuxer))
         count, span = decoder.frame_count, decoder.ended - began
         metadata = {
             "codec": stream.codec_context.codec.canonical_name,
@@ -130,15 +134,16 @@ def read_video(
         yield fc.SourceFacts(began=began, ended=decoder.ended, utc=utc, metadata=metadata)
 
 
-def _losses(decoder: Decoder, *, cut: bool) -> Iterator[str]:
+def _notices(decoder: Decoder, *, cut: bool) -> Iterator[fc.Notice]:
     if cut or decoder.failure:
         cause = "is cut short" if cut else f"cannot be read to its end ({decoder.failure})"
-        yield f"the file {cause}: whatever followed the frame at {decoder.ended:.2f} s is lost."
-    if decoder.damaged:
-        yield f"{decoder.damaged:,} frame(s) are damaged: pictures there may be missing or smeared."
-    if decoder.gaps:
+        loss = f"whatever followed the frame at {decoder.ended:.2f} s is lost"
+        yield fc.Notice(f"the file {cause}: {loss}.", "end")
+    if count := decoder.damaged:
+        loss = "pictures there may be missing or smeared"
+        yield fc.Notice(f"{count:,} frame(s) are damaged: {loss}.", "records")
+    if count := len(decoder.gaps):
         start, end = max(decoder.gaps, key=lambda gap: gap[1] - gap[0])
-        yield f"the video has {len(decoder.gaps):,} gap(s), the longest {start:.2f} to {end:.2f} s."
-    if decoder.resets:
-        count = len(decoder.resets)
-        yield f"the video's clock restarts {count:,} time(s); time was kept running on."
+        yield fc.Notice(f"the video has {count:,} gap(s), the longest {start:.2f} to {end:.2f} s.")
+    if count := len(decoder.resets):
+        yield fc.Notice(f"the video's clock restarts {count:,} time(s); time was kept running on.")

@@ -7,13 +7,17 @@ from typing import cast
 import av
 from av.container import InputContainer
 
-from .pictures import tick
+from .opening import LIMIT, MOST_PIXELS
+from .pictures import RESET, tick
 from .telemetry import Telemetry
+from .thinning import Packet, Thinner
 
 Stamped = tuple[float, av.VideoFrame]
 
-_RESET = 1.0  # s; a stamp further back than this is a restarted clock, not a misplaced frame
 _GAP = 10  # frames
+# A skipped frame holds up a thread too, so FFmpeg's one for each core would leave cores idle.
+_THREADS = 16
+_PIXELS_IN_HAND = 2**27  # of all the threads
 
 
 class Decoder:
@@ -36,8 +40,8 @@ class Decoder:
         self._has_stamps = container.format.name != "avi"
         self._is_growing = is_growing  # so no frame may wait for a later one
         self._may_skip = self._has_stamps and not is_growing
-        self._earliest_in_tick: dict[int, float] = {}
-        self._skipped: set[float] = set()
+        self._thinner = Thinner(stream, self._tick_to_thin)
+        self._skipped = self._thinner.spared  # less those that are decoded after all
         self._decoded = 0
         self._latest = -math.inf
         self.began: float | None = None
@@ -61,7 +65,8 @@ class Decoder:
             if self.began is None:
                 self.began = time
             elif time - self._latest > max(_GAP * self._frame_step, 2 / self._rate, 1.0):
-                self.gaps.append((self._latest, time))
+                start = self._thinner.latest_in_tick.get(kept, self._latest)
+                self.gaps.append((self._latest if self.resets else start, time))
             self._latest = time
             if self._tick(time) > kept:
                 kept = self._tick(time)
@@ -70,19 +75,30 @@ class Decoder:
     def _tick(self, time: float) -> int:
         return tick(time - (self.began or 0.0) + self._elapsed, self._rate)
 
+    def _tick_to_thin(self, time: float) -> int | None:
+        return self._tick(time) if self._may_skip and self.began is not None else None
+
     def _frames(self) -> Iterator[av.VideoFrame]:
         context = self._stream.codec_context
-        self._stream.thread_type = "SLICE" if self._is_growing else "AUTO"
-        for packet in self._packets():
-            spare = self._is_spare(packet)
-            if spare and context.codec.intra_only:
-                continue
+        context.options = dict(LIMIT)
+        context.thread_type = "SLICE" if self._is_growing else "AUTO"
+        if is_deep := self._may_skip and context.name in ("h264", "hevc"):
+            pixels = context.width * context.height
+            context.thread_count = min(_THREADS, _PIXELS_IN_HAND // (pixels or MOST_PIXELS))
+        key = None
+        for packet, spare in self._thinner.thinned(self._packets()):
+            key = key or (packet if packet.is_keyframe and not packet.is_corrupt else None)
             # The decoder still decodes a spare frame if others are predicted from it.
             context.skip_frame = "NONREF" if spare else "DEFAULT"
             yield from self._decode(packet)
+        if is_deep and key:
+            # Draining ends at the first damaged frame, so the last ones are pushed out instead.
+            context.skip_frame = "ALL"
+            for _ in range(context.thread_count):
+                yield from self._decode(key)
         yield from self._decode(None)
 
-    def _packets(self) -> Iterator["av.Packet[av.VideoStream]"]:
+    def _packets(self) -> Iterator[Packet]:
         size = 1 if self._is_growing else self._container.size or 1
         streams = self._container.streams
         now = (self._stream.start_time or 0) * self._time_base
@@ -93,13 +109,13 @@ class Decoder:
                     continue
                 if packet.stream_index == self._stream.index:
                     now = now if packet.pts is None else packet.pts * self._time_base
-                    yield cast("av.Packet[av.VideoStream]", packet)
+                    yield cast(Packet, packet)
                 else:
                     self._telemetry.take(packet, now)
         except (av.FFmpegError, OSError) as error:
             self.failure = str(error.strerror)
 
-    def _decode(self, packet: "av.Packet[av.VideoStream] | None") -> list[av.VideoFrame]:
+    def _decode(self, packet: "Packet | None") -> list[av.VideoFrame]:
         try:
             frames = self._stream.codec_context.decode(packet)
         except av.FFmpegError:
@@ -109,18 +125,6 @@ class Decoder:
             packet and packet.is_corrupt
         )
         return frames
-
-    def _is_spare(self, packet: "av.Packet[av.VideoStream]") -> bool:
-        """Whether an earlier frame of the same tick has already gone to the decoder."""
-        if not self._may_skip or self.began is None or packet.pts is None or packet.is_discard:
-            return False
-        time = packet.pts * self._time_base
-        number = self._tick(time)
-        if time <= self._earliest_in_tick.get(number, math.inf):
-            self._earliest_in_tick[number] = time
-            return False
-        self._skipped.add(time)
-        return True
 
     def _stamped(self, frames: Iterator[av.VideoFrame]) -> Iterator[Stamped]:
         time = -self._frame_step
@@ -140,18 +144,18 @@ class Decoder:
         held = next(frames, None)
         while held:
             time, frame = held
-            if self._is_growing and 0 < time - last <= _RESET:
+            if self._is_growing and 0 < time - last <= RESET:
                 last = time
                 yield time + shift, frame
                 held = next(frames, None)
                 continue
             held = next(frames, None)
             following = held[0] if held else math.inf
-            if time < following < last - _RESET:
+            if time < following < last - RESET:
                 self.resets.append(last + self._frame_step - time)
                 shift += self.resets[-1]
                 self._may_skip = False
-            elif time <= last or last < following < time - _RESET:
+            elif time <= last or last < following < time - RESET:
                 self.damaged += 1
                 continue
             last = time

@@ -73,7 +73,9 @@ def read_subtitles(path: Path) -> Iterator[fc.Reading]:
     is_whole = text.endswith("\n\n") or len(cues) < 2 or _shape(cues[-1][1]) == _shape(cues[-2][1])
     if not is_whole:
         cues.pop()
-        yield fc.Notice(f"the file is cut short: whatever followed {cues[-1][0]:.2f} s is lost.")
+        yield fc.Notice(
+            f"the file is cut short: whatever followed {cues[-1][0]:.2f} s is lost.", "end"
+        )
     rows, damaged = Rows(MEANINGS), 0
     for time, cue in cues:
         # A cue whose first lines are lost runs into the one before.
@@ -81,7 +83,9 @@ def read_subtitles(path: Path) -> Iterator[fc.Reading]:
         damaged += bool(_SIGN.search(stray)) or not _SIGN.search(own)
         rows.add(time, fields_in(own))
     if damaged:
-        yield fc.Notice(f"{damaged:,} subtitle(s) are damaged: their values may be missing.")
+        yield fc.Notice(
+            f"{damaged:,} subtitle(s) are damaged: their values may be missing.", "records"
+        )
     yield from rows.batches(STREAM)
 
 

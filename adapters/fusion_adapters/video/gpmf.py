@@ -2,8 +2,8 @@
 
 import re
 import struct
-from collections import defaultdict
-from collections.abc import Iterator
+from collections import ChainMap, defaultdict
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -36,7 +36,9 @@ class _Entry:
     def numbers(self, layout: str = "") -> Floats:
         """A row for each sample. `layout` gives the fields' types where they differ."""
         if self.type == "?":
-            layout = re.sub(r"(.)\[(\d{1,2})\]", lambda array: array[1] * int(array[2]), layout)
+            layout = re.sub(
+                r"(.)\[(\d{1,2})\]", lambda array: array[1] * int(array[2]), layout[:255]
+            )
         else:
             layout = self.type * (self.size // np.dtype(_TYPES[self.type]).itemsize)
         fields = np.dtype([(str(index), _TYPES[code]) for index, code in enumerate(layout)])
@@ -78,7 +80,7 @@ class Gpmf:
             if key != b"STRM":
                 device[key] = entry
                 continue
-            about = dict(device)
+            about = ChainMap({}, device)
             for inner, item in _entries(entry.data):
                 if inner not in _WIDTHS or not item.data:
                     about[inner] = item
@@ -123,7 +125,9 @@ def _fitted(runs: list[Run], counts: NDArray[np.int64]) -> tuple[Floats, Floats]
     return offset + step * (totals - counts), np.full(len(runs), step)
 
 
-def _run(time: float, duration: float, item: _Entry, width: int, about: dict[bytes, _Entry]) -> Run:
+def _run(
+    time: float, duration: float, item: _Entry, width: int, about: Mapping[bytes, _Entry]
+) -> Run:
     texts: dict[bytes, str] = {
         key: about[key].text for key in (b"TYPE", b"ORIN", b"DVNM", b"GPSU") if key in about
     }

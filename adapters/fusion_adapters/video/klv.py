@@ -154,7 +154,7 @@ def _local_items(data: bytes, at: int) -> Iterator[tuple[int, bytes]]:
         raise ValueError("wrong checksum")
     while at < len(data):
         tag = 0
-        while data[at] & 0x80:
+        while data[at] & 0x80 and tag < 2**28:
             tag, at = (tag | data[at] & 0x7F) << 7, at + 1
         tag |= data[at]
         value, at = _value(data, at + 1)

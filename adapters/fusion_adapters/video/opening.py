@@ -12,6 +12,9 @@ import fusion_core as fc
 
 from .names import plausible
 
+MOST_PIXELS = 2**26  # of a frame, as in 8,192 by 8,192
+LIMIT = {"max_pixels": str(MOST_PIXELS)}  # for a decoder
+
 
 def open_container(file: BinaryIO, demuxer: str, where: Path) -> InputContainer:
     options = {"protocol_whitelist": "none"}
@@ -25,6 +28,7 @@ def open_container(file: BinaryIO, demuxer: str, where: Path) -> InputContainer:
             file,
             "r",
             format=demuxer,
+            options=LIMIT,  # some frames are decoded as it is opened
             container_options=options,
             metadata_errors="replace",
         )
@@ -43,6 +47,12 @@ def camera_stream(container: InputContainer, where: Path) -> av.VideoStream:
     stream = next((s for s in streams if s.frames != 1), streams[0])
     if stream.codec_context is None:
         raise fc.InputError(where, "its video codec is not supported.")
+    if stream.width * stream.height > MOST_PIXELS:
+        raise fc.InputError(
+            where,
+            f"its frames are {stream.width:,} by {stream.height:,} pixels, and the limit is "
+            f"{MOST_PIXELS // 10**6} megapixels. Scale it down.",
+        )
     return stream
 
 

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 LONGER_SIDE = 128  # pixels
 RATE = 5.0  # pictures kept a second
+RESET = 1.0  # s; a stamp further back than this is a restarted clock, not a misplaced frame
 
 
 def tick(elapsed: float, rate: float) -> int:
@@ -44,6 +45,6 @@ class Shrinker:
         self._mirrored_axes = tuple(axis for axis, sign in enumerate((down, across)) if sign < 0)
 
     def __call__(self, frame: VideoFrame) -> NDArray[np.uint8]:
-        small = self._scaler.reformat(frame, *self._size, "rgb24", interpolation="AREA")
+        small = self._scaler.reformat(frame, *self._size, "rgb24", interpolation="AREA", threads=1)
         image = np.asarray(small.to_ndarray(), np.uint8)
         return np.flip(image.swapaxes(0, 1) if self._transposed else image, self._mirrored_axes)

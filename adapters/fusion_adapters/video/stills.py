@@ -25,6 +25,7 @@ _SIGNATURE = re.compile(rb"\xff\xd8\xff|\x89PNG\r\n|II[*+]\0|MM\0[*+]")
 _SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff")  # thumbnails and raw files begin alike
 _FEWEST = {"folder": 5, "loose": 10}
 _SLOWEST = 10.0  # s from one picture to the next
+_MOST_PIXELS = 160_000_000
 _EXIF, _TAKEN, _ZONE, _SUBSECOND = 0x8769, 0x9003, 0x9011, 0x9291
 
 
@@ -74,7 +75,7 @@ class Stills(fc.Adapter):
         except fc.InputError as error:
             if self._size is None:
                 raise
-            readings = [fc.Notice(f"this picture is left out: {error.cause}")]
+            readings = [fc.Notice(f"this picture is left out: {error.cause}", "records")]
         yield from readings
 
     def _read(self, path: Path, image: Image) -> Iterator[fc.Reading]:
@@ -131,14 +132,19 @@ class Stills(fc.Adapter):
 def _opened(path: Path) -> Iterator[Image]:
     from PIL import Image
 
+    too_large = f"it is larger than the limit of {_MOST_PIXELS // 10**6} megapixels. Scale it down."
     try:
         with (
             warnings.catch_warnings(action="ignore"),  # of odd EXIF, which is no fault here
             Image.open(path, formats=["JPEG", "PNG", "TIFF"]) as image,
         ):
+            if image.width * image.height > _MOST_PIXELS:
+                raise fc.InputError(path, too_large)
             yield image
     except fc.InputError:
         raise
+    except Image.DecompressionBombError as error:
+        raise fc.InputError(path, too_large) from error
     except Exception as error:  # Pillow's decoders fail in many ways
         raise fc.InputError(path, "it is damaged, or not a JPEG, PNG or TIFF picture.") from error
 

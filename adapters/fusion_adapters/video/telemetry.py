@@ -16,12 +16,12 @@ from . import dji
 from .gopro import gopro_batches, gopro_utc_offsets
 from .gpmf import Gpmf
 from .klv import Klv
+from .pictures import RESET
 from .rows import Rows
 
 if TYPE_CHECKING:
     import av
 
-_RESET = 1.0  # s
 _OFFSETS = 99  # enough to outvote strays, and few enough that the camera has not drifted
 
 
@@ -53,13 +53,15 @@ class Telemetry:
         for number, (_, klv) in enumerate(sorted(self._klv.items())):
             klv.finish()
             for batch in klv.rows.batches(f"klv.{number}" if number else "klv"):
-                restarts = np.cumsum(np.diff(batch.time, prepend=-np.inf) < -_RESET)
+                restarts = np.cumsum(np.diff(batch.time, prepend=-np.inf) < -RESET)
                 yield replace(batch, time=batch.time + shifts[restarts.clip(max=len(resets))])
         if damaged := sum(klv.damaged for klv in self._klv.values()):
-            yield fc.Notice(f"{damaged:,} KLV set(s) are cut or fail their checksum, and are lost.")
+            yield fc.Notice(
+                f"{damaged:,} KLV set(s) are cut or fail their checksum, and are lost.", "records"
+            )
         if damaged := self._gpmf.damaged:
             yield fc.Notice(
-                f"{damaged:,} GoPro telemetry payload(s) are damaged: samples are lost."
+                f"{damaged:,} GoPro telemetry payload(s) are damaged: samples are lost.", "records"
             )
 
     @property
