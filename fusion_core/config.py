@@ -18,6 +18,8 @@ from pydantic import (
 from .locations import local
 from .settings import Settings, read_settings, validate
 
+FASTEST = 1000  # Hz, of the grid that flights are judged on
+
 
 class PluginEntry(Settings):
     """One plugin's table. Its other keys are the plugin's options."""
@@ -106,8 +108,8 @@ class Limit(Settings):
 
 
 class Config(Settings):
-    rate: float | None = Field(default=None, gt=0, le=1000)
-    block_seconds: float = Field(default=400.0, gt=0)
+    rate: float | None = Field(default=None, gt=0, le=FASTEST)
+    block_seconds: float = Field(default=400.0, gt=0, le=1e9)
     channels: Channels = Channels()
     derived: dict[str, DerivedChannel] = Field(default_factory=dict)
     limits: dict[str, Limit] = Field(default_factory=dict)
@@ -148,14 +150,16 @@ class Config(Settings):
         """A model's configuration, with whatever a run's own sets."""
         table = _merged(self.model_dump(), later.model_dump(exclude_unset=True))
         # A limit is replaced whole: it must not keep a unit or a condition that is no longer given.
-        merged = Config.model_validate(table | {"limits": self.limits | later.limits})
+        merged = validate(table | {"limits": self.limits | later.limits}, Config, later.where)
         merged._where = later.where
         return merged
 
 
 def _merged(table: dict[str, Any], later: dict[str, Any]) -> dict[str, Any]:
     return table | {
-        key: _merged(table.get(key) or {}, value) if isinstance(value, dict) else value
+        key: _merged(table[key], value)
+        if isinstance(value, dict) and isinstance(table.get(key), dict)
+        else value
         for key, value in later.items()
     }
 

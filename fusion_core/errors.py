@@ -16,6 +16,10 @@ class InputError(ValueError):
         return f"{self.where}: {self.cause}"
 
 
+class DiskFull(InputError):
+    """There is no room to write. No flight is to blame, so none is marked as failed."""
+
+
 def suggest(word: str, known: Iterable[str]) -> str:
     """A sentence that offers the nearest known word, or lists them when none is near."""
     choices = sorted(known)

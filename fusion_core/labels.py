@@ -13,12 +13,13 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
+from .csv_files import first_line, plain
 from .errors import InputError
 from .flight.units import conversion
 from .locations import local
 from .plugin.block import NOMINAL
 from .review.anchors import Anchor
-from .review.ledger import Ledger, plain
+from .review.ledger import SEAL, Ledger, check_seal
 from .tables.opening import open_table
 from .tables.table import Table
 
@@ -165,6 +166,7 @@ def _read(path: Path) -> Iterator[Label]:
             str(cells.get(key) or "")
             for key in ("flight", "label", "recording", "decision", "event", "anchor")
         )
+        check_seal(path, cells.get(SEAL, ""))  # a workbook may have been saved from a review's file
         start, end = cells["start"], cells["end"]
         if not (flight and label.strip() and start <= end):
             raise InputError(
@@ -183,10 +185,8 @@ def _read(path: Path) -> Iterator[Label]:
 
 def _was_reviewed(path: Path) -> bool:
     """Such a file is read exactly. In any other, the layout has to be guessed."""
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        return {*map(str.encode, _REVIEWED)} <= {*re.findall(rb"\w+", file.readline(2**12))}
+    names = {*re.split('[,;\t" ]', first_line(path))} if path.is_file() else set()
+    return {*_REVIEWED} <= names or {"flight", SEAL} <= names
 
 
 def _reviewed_rows(path: Path) -> Iterator[Mapping[str, Any]]:

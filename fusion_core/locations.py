@@ -83,22 +83,21 @@ def copy_folder(source: Path, target: Path) -> None:
 
 
 def copy_files(source: Path, target: Path, names: Collection[str]) -> None:
-    """Between a folder on this machine and a remote one."""
+    """One of the folders is remote, or both are in the same remote file system."""
     for name in (name for name in names if ".." in Path(name).parts or Path(name).anchor):
         raise InputError(source, f"holds an entry named {name!r}, which leads out of it.")
-    there, here = (source, target) if is_remote(source) else (target, source)
-    far, near = [_remote(there / name).path for name in names], [str(here / n) for n in names]
+    there = source if is_remote(source) else target
+    system = _remote(there).fs
+    copy = system.put if there is not source else system.copy if is_remote(target) else system.get
     with reaching(there):
-        if names and there is source:
-            _remote(there).fs.get(far, near)
-        elif names:
-            _remote(there).fs.put(near, far)
+        if names:
+            copy(_paths(source, names), _paths(target, names))
 
 
 def remove_files(folder: Path, names: Iterable[str]) -> None:
     """From a remote folder. One by one, because fsspec's `rm` takes names for globs."""
     with ThreadPoolExecutor(16) as pool:
-        list(pool.map(_remote(folder).fs.rm_file, [_remote(folder / n).path for n in names]))
+        list(pool.map(_remote(folder).fs.rm_file, _paths(folder, names)))
 
 
 def remove_folder(folder: Path) -> None:
@@ -108,6 +107,10 @@ def remove_folder(folder: Path) -> None:
             remove_files(folder, files_in(folder))
     else:
         shutil.rmtree(folder, ignore_errors=True)
+
+
+def _paths(folder: Path, names: Iterable[str]) -> list[str]:
+    return [_remote(folder / n).path if is_remote(folder) else str(folder / n) for n in names]
 
 
 def _remote(path: Path) -> UPath:

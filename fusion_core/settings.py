@@ -12,6 +12,11 @@ from .errors import InputError, suggest
 
 S = TypeVar("S", bound=BaseModel)
 
+_LONGEST = 2**20  # characters
+# The memory that tomllib takes grows with the square of a key's parts.
+_DEEP_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){32}""")
+_ESCAPED_PATH = re.compile(r'[^#\']*"[^"]*(?<!\\)\\[bfnrt][^"]*\.\w+"')
+
 # What a line that is not TOML often holds, and the way out.
 _SLIPS = {
     r"[“”„‘’]": 'Use straight quotes (").',  # noqa: RUF001
@@ -31,17 +36,25 @@ class Settings(BaseModel):
 
 def read_settings(path: Path, schema: type[S]) -> S:
     try:
-        text = path.read_text(encoding="utf-8-sig")
-        table = tomllib.loads(text)
+        with path.open(encoding="utf-8-sig") as file:
+            text = file.read(_LONGEST + 1)
     except OSError as error:
         raise InputError(path, f"cannot be read: {error.strerror}.") from error
     except UnicodeError as error:
         raise InputError(path, "is not in UTF-8. Save it with that encoding.") from error
+    if len(text) > _LONGEST:
+        raise InputError(path, f"is too long for settings: over {_LONGEST:,} characters.")
+    try:
+        if _DEEP_KEY.search(text):
+            raise RecursionError
+        table = tomllib.loads(text)
+    except RecursionError:
+        raise InputError(path, "has keys or lists that are nested too deeply.") from None
     except ValueError as error:
         raise InputError(path, f"is not valid TOML: {error}.{_advice(text, error)}") from error
     # "logs\flight.csv" is valid TOML, but holds a form feed.
-    for found in re.findall(r'(?m)^[^#\n\']*"[^"\n]*(?<!\\)\\[bfnrt][^"\n]*\.\w+"', text):
-        raise InputError(path, f"in  {found.strip()}  write / in place of \\.")
+    for found in filter(None, (_ESCAPED_PATH.match(line[:400]) for line in text.split("\n"))):
+        raise InputError(path, f"in  {found[0].strip()}  write / in place of \\.")
     return validate(table, schema, path)
 
 
@@ -49,7 +62,7 @@ def _advice(text: str, error: ValueError) -> str:
     """The line that the error is about and, where it shows a common slip, what to do."""
     number = re.search(r"at line (\d+)", str(error))
     line = text.split("\n")[int(number[1]) - 1] if number else text.rstrip().rpartition("\n")[2]
-    advice = next((f"\n{it}" for slip, it in _SLIPS.items() if re.search(slip, line)), "")
+    advice = next((f"\n{it}" for slip, it in _SLIPS.items() if re.search(slip, line[:400])), "")
     return f"\n    {line.strip()[:200]}{advice}"
 
 

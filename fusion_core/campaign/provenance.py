@@ -10,6 +10,7 @@ import sys
 import uuid
 from collections.abc import Iterable, Iterator
 from importlib.metadata import entry_points, version
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -24,12 +25,14 @@ from ..flight.folders import is_store
 from ..hooks import PROJECT
 from ..live.places import journal_in
 from ..locations import is_remote
+from ..outputs import last_whole
 from ..plugin.offers import PluginFile
 from ..plugin.options import resolve_options
 from ..plugin.registry import Registry
 from ..review.corrections import Corrections
 
 _CACHE = "__pycache__"
+_MOST_ENTRIES, _MOST_BYTES = 10_000, 2**32  # past which a folder is taken to have changed
 
 
 def digest(*parts: object) -> str:
@@ -54,7 +57,7 @@ def of_flight(registry: Registry, clocks: Corrections, listed: Listed) -> str:
     if journal_in(path):  # a watch that was cut short, and whose result replaces it
         return _unique()
     if is_store(path):
-        contents: Any = STORE.read(path)
+        contents: Any = STORE.read(last_whole(path, STORE))
     elif is_remote(path):  # opening it says why it is no flight
         return _unique()
     else:
@@ -109,10 +112,14 @@ def _code(registry: Registry) -> Iterator[object]:
     yield [each.code if isinstance(each, PluginFile) else _unique() for each in registry.extra]
 
 
-def _of_tree(path: Path) -> dict[str, str]:
-    """A file, or those in a folder."""
-    files = (it for it in (path, *path.rglob("*")) if it.is_file())
-    return {str(it.relative_to(path)): _of_file(it) for it in files if _CACHE not in it.parts}
+def _of_tree(path: Path) -> dict[str, str] | str:
+    """A file, or those in a folder. Someone else's model might name the whole disk."""
+    if len(found := [path, *islice(path.rglob("*"), _MOST_ENTRIES)]) > _MOST_ENTRIES:
+        return _unique()
+    files = [it for it in found if it.is_file() and _CACHE not in it.parts]
+    if sum(file.stat().st_size for file in files) > _MOST_BYTES:
+        return _unique()
+    return {str(file.relative_to(path)): _of_file(file) for file in files}
 
 
 def _of_file(path: Path) -> str:

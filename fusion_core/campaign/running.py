@@ -14,12 +14,12 @@ from ..engine.comparing import ByModel, HeldOut, among_themselves
 from ..engine.model import Model, load_model
 from ..engine.opening import Failure, Listed, or_failure
 from ..engine.result import Result
-from ..errors import InputError
+from ..errors import DiskFull, InputError
 from ..flight.roster import FlightSource, roster
 from ..locations import Location, located, reaching
 from ..outputs import check_reachable
 from ..plugin.registry import Plugins, Registry
-from ..report import folder
+from ..report import folder, index
 from ..review.corrections import Corrections
 from ..work.workers import Workers, hired
 from . import provenance
@@ -60,7 +60,7 @@ def run_campaign(
     if jobs > 1 and getattr(out, "protocol", "") == "memory":
         raise InputError(out, "lies in this process alone, so other jobs cannot write there.")
     check_reachable(out)
-    folder.check_output(out)
+    index.check_output(out)
     listed, clocks = roster(flights, registry), Corrections(out)
     fitted = None if model is None else load_model(model, plugins=registry)
     by_model = fitted and ByModel.of(fitted, settings, registry, clocks)
@@ -76,6 +76,7 @@ def run_campaign(
         else:
             filed = filer.without_model(handed, settings, workers)
         for outcome in filed:
+            _stop_if_full(outcome)
             if isinstance(outcome, Failure):
                 with reaching(out):
                     folder.retire(out, outcome.name, outcome.error)
@@ -84,12 +85,17 @@ def run_campaign(
     return outcomes
 
 
+def _stop_if_full(outcome: object) -> None:
+    if isinstance(outcome, Failure) and isinstance(outcome.error, DiskFull):
+        raise outcome.error
+
+
 def _index(out: Path, outcomes: list[Filed | Failure]) -> None:
     failures = {each.name: each.error for each in outcomes if isinstance(each, Failure)}
     with reaching(out):
-        if len(failures) < len(outcomes) or (out / folder.INDEX).exists():
-            folder.write_failures(out, failures, {each.name for each in outcomes})
-            folder.write_index(out)
+        if len(failures) < len(outcomes) or (out / index.INDEX).exists():
+            index.write_failures(out, failures)
+            index.write_index(out)
 
 
 @dataclass(frozen=True)
@@ -115,6 +121,8 @@ class _Filer:
         kept = {name: self._kept(made_from, name) for name, _ in flights}
         if not all(kept.values()):
             cases = among_themselves(dict(flights), config, self.registry, self.clocks, workers)
+            for case in cases.values():  # or the rest would be judged without that flight
+                _stop_if_full(case)
             # A flight may be unreadable for a while only, and the rest were then judged without it.
             if unread := sorted(name for name, case in cases.items() if isinstance(case, Failure)):
                 made_from = provenance.digest(made_from, unread)
@@ -147,7 +155,7 @@ class _Filer:
 
     def _write(self, result: Result, made_from: str) -> Filed:
         # A plugin may have failed for want of memory or of a library, which no checksum shows.
-        is_final = not any(omission.why.startswith("it failed") for omission in result.not_judged)
+        is_final = not any(omission.failed for omission in result.not_judged)
         report = folder.write_result(result, self.out, made_from if is_final else None)
         warnings = result.flight.contents.warnings
         return Filed(result.name, result.verdict, result.summary(), warnings, report)

@@ -5,7 +5,6 @@ The one exception is a wrapped estimator, which loads only when the user trusts 
 
 from __future__ import annotations
 
-import json
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -14,11 +13,11 @@ from typing import Any
 from pydantic import TypeAdapter
 from pydantic_core import PydanticSerializationError
 
-from ..config import Config
-from ..documents import MODEL
+from ..config import FASTEST, Config
+from ..documents import MODEL, well_formed
 from ..errors import InputError
 from ..locations import Location, located
-from ..outputs import new_folder
+from ..outputs import last_whole, new_folder
 from ..plugin.options import described, resolve_options
 from ..plugin.outliers import OutlierDetector, named_wrapper
 from ..plugin.registry import Plugins, Registry
@@ -98,16 +97,20 @@ def load_model(
         for requirement in path.unfitted:
             requirement.met_by(registry, "the model")
         return path
-    saved = _JSON.validate_python(MODEL.read(folder := located(path)))
-    arrays, trust = read_arrays(folder, saved.arrays_sha256), trust or registry.trust
-    for requirement in saved.unfitted:
-        requirement.met_by(registry, folder)
-    members = [_revived(entry, arrays, registry, trust, folder) for entry in saved.plugins]
+    document = MODEL.read(folder := last_whole(located(path), MODEL))
+    with well_formed(folder / MODEL.filename):
+        saved = _JSON.validate_python(document)
+        if not 0 < saved.schema.rate <= FASTEST:  # it sets the length of every grid
+            raise ValueError(f"its rate is {saved.schema.rate:g} Hz")
+        arrays, trust = read_arrays(folder, saved.arrays_sha256), trust or registry.trust
+        for requirement in saved.unfitted:
+            requirement.met_by(registry, folder)
+        members = [_revived(entry, arrays, registry, trust, folder) for entry in saved.plugins]
     chain = Chain(saved.schema, members, saved.unused)
     model = Model(
         chain, saved.standard, saved.config, saved.bands, saved.precedents, saved.unfitted
     )
-    vars(model)["checksum"] = json.loads((folder / MODEL.filename).read_bytes())["checksum"]
+    vars(model)["checksum"] = MODEL.seal(document)["checksum"]
     return model
 
 

@@ -157,7 +157,8 @@ class Result:
 
     def save(self, out: Location) -> Path:
         """Write `out/<flight>/` and bring `out/index.html` up to date. Returns the report."""
-        from ..report.folder import write_index, write_result
+        from ..report.folder import write_result
+        from ..report.index import write_index
 
         report = write_result(self, out := located(out))
         write_index(out)

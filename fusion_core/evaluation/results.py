@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import filterfalse
 from pathlib import Path
 from typing import Literal
 
@@ -17,7 +18,8 @@ from ..errors import InputError
 from ..labels import LabelSource, load_labels
 from ..locations import Location, located
 from ..plugin.block import Floats
-from ..report.folder import result_folders
+from ..report.index import is_retired, result_folders
+from ..report.parts import checked
 from ..report.scores import read_scores
 from .measures import Measures, Trial, measure
 
@@ -90,8 +92,8 @@ def _of(result: Result) -> _Judged:
 
 def _read(out: Path) -> Iterator[_Judged]:
     events = TypeAdapter(list[Event])
-    for folder in result_folders(out):
-        verdict = RESULT.read(folder)
+    for folder in filterfalse(is_retired, result_folders(out)):
+        checked(folder, verdict := RESULT.read(folder), "scores")
         yield _Judged(
             verdict["flight"],
             Path(verdict["origin"]),

@@ -46,13 +46,13 @@ def plan_flight(path: Path, registry: Registry) -> FlightPlan:
         raise InputError(
             toml, f"[sources.{name}] is a live feed. Use `flightfuse watch`, and then its store."
         )
-    search = Search(registry, described_by := _named_by_options(manifest, folder))
+    search = Search(registry, described_by := named_by_options(manifest, folder))
     declared = [search.declared(name, entry, toml) for name, entry in listed if toml and entry.path]
     if folder.is_dir():
         found = search.others(folder, declared)
     else:
         found = [search.source(stem(path), adapter_for(path, registry), [path])]
-    sources = _named(declared, found, manifest.sources)
+    sources = named_sources(declared, found, manifest.sources)
     for name, entry in listed:
         is_read = any(folder / name in source.files[0].parents for source in sources.values())
         if toml and name not in sources and (folder / name).is_dir() and not is_read:
@@ -66,20 +66,18 @@ def plan_flight(path: Path, registry: Registry) -> FlightPlan:
         sources[name] = replace(sources[name], entry=entry, adapter=adapter)
     if not sources:
         raise InputError(path, " ".join(["holds no flight data.", *search.unread()[:3]]))
-    unread = search.unread(sources.values())
-    return FlightPlan(
-        toml or path, list(sources.values()), manifest.reference, unread, not toml, described_by
-    )
+    unread, planned = search.unread(sources.values()), search.with_unread(sources.values())
+    return FlightPlan(toml or path, planned, manifest.reference, unread, not toml, described_by)
 
 
-def _named_by_options(manifest: Manifest, folder: Path) -> set[Path]:
+def named_by_options(manifest: Manifest, folder: Path) -> set[Path]:
     """Files such as parameter tables, which describe a source and are not one."""
     values = (value for entry in manifest.sources.values() for value in entry.options.values())
     paths = (folder / value.replace("\\", "/") for value in values if isinstance(value, str))
     return {path.resolve() for path in paths if os.path.isfile(path)}  # noqa: PTH113 (any text)
 
 
-def _named(
+def named_sources(
     declared: list[SourcePlan], found: list[SourcePlan], listed: Collection[str]
 ) -> dict[str, SourcePlan]:
     """The only source of a kind takes the kind's name, so that channels match across flights."""

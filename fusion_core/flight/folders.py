@@ -18,8 +18,8 @@ from .recognition import looks_like_flight_data
 _COMPANIONS = {"labels.csv", "test_points.csv", "index.html", "thumbs.db", "desktop.ini"}
 _COMPANIONS |= {"labels.xlsx", "test_points.xlsx", "metadata.yaml", ".toml", ".md"}
 # What `run` and `review` leave beside index.html, which a user may have put in a flight's folder.
-_RESULTS = {"junit.xml", "events.csv", "failures.csv", "notes.csv", "signatures.csv"}
-_RESULTS |= {"clock_corrections.csv"}
+BESIDE_RESULTS = {"junit.xml", "events.csv", "failures.csv", "notes.csv", "signatures.csv"}
+BESIDE_RESULTS |= {"clock_corrections.csv"}
 
 
 def flight_name(path: Path) -> str:
@@ -87,7 +87,7 @@ def without_companions(paths: Iterable[Path]) -> list[Path]:
         for path in paths
         if not path.name.startswith((".", "~$", "__MACOSX"))
         and not {path.name.lower(), path.suffix.lower()} & _COMPANIONS
-        and not (path.name in _RESULTS and path.with_name("junit.xml").exists())
+        and not (path.name in BESIDE_RESULTS and path.with_name("junit.xml").exists())
     )
 
 

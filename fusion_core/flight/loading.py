@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import shutil
-import tempfile
 import weakref
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,8 +11,9 @@ from ..documents import STORE
 from ..errors import InputError
 from ..live.places import journal_in
 from ..locations import Location, copy_folder, is_remote, located
-from ..outputs import new_folder
+from ..outputs import last_whole, new_folder
 from ..plugin.registry import Plugins, Registry
+from ..scratch import Scratch, writing_to
 from ..store.contents import Contents
 from .discovery import plan_flight
 from .flight import Flight
@@ -37,23 +36,24 @@ def open_flight(
     path, name, origin = _whereabouts(flight)
     if is_store(path) and not corrections and not journal_in(path):
         return flight if isinstance(flight, Flight) else Flight(path, name, origin)
-    scratch = Path(tempfile.mkdtemp(prefix="flightfuse-"))
+    scratch = Scratch()
     try:
-        _fill(scratch, path, plugins, corrections)
-        opened = Flight(scratch, name, origin)
-        if corrections:
-            from .retiming import fitting, retime
+        with writing_to(store := scratch.folder):
+            _fill(store, path, plugins, corrections)
+            opened = Flight(store, name, origin)
+            if corrections:
+                from .retiming import fitting, retime
 
-            if (valid := fitting(corrections, opened)) != [*corrections]:
-                shutil.rmtree(scratch)
-                return open_flight(flight, plugins=plugins, corrections=valid)
-            retime(opened, corrections)
-            opened = Flight(scratch, name, origin)
+                if (valid := fitting(corrections, opened)) != [*corrections]:
+                    scratch.close()
+                    return open_flight(flight, plugins=plugins, corrections=valid)
+                retime(opened, corrections)
+                opened = Flight(store, name, origin)
     except BaseException:
-        shutil.rmtree(scratch, ignore_errors=True)
+        scratch.close()
         raise
     opened.is_temporary = True
-    weakref.finalize(opened, shutil.rmtree, scratch, ignore_errors=True)
+    weakref.finalize(opened, lambda: scratch.close())  # which keeps it until then
     return opened
 
 
@@ -65,7 +65,8 @@ def ingest(
 ) -> Flight:
     """Read a flight into a store that lasts."""
     (path, name, origin), target = _whereabouts(flight), located(store)
-    with new_folder(target, STORE) as draft:
+    # The disk is waited for only if the store takes the place of what it is made from.
+    with new_folder(target, STORE, flushed=path.resolve() == target.resolve()) as draft:
         _fill(draft, path, plugins)
     return Flight(target, name, origin)
 
@@ -74,7 +75,7 @@ def _whereabouts(flight: Location | Flight) -> tuple[Path, str, Path]:
     """Where to read it, its name, and the path that the user gave."""
     if isinstance(flight, Flight):
         return flight.store, flight.name, flight.origin
-    return (path := located(flight)), flight_name(path), path
+    return last_whole(path := located(flight), STORE), flight_name(path), path
 
 
 def _fill(

@@ -22,3 +22,7 @@ class Exporter(ABC):
 
         The engine moves `path` into place once it is whole.
         """
+
+    def wrote(self, path: Path) -> bool:
+        """Whether a file that is in the way is an earlier export. No other is ever replaced."""
+        return False

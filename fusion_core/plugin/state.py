@@ -6,19 +6,22 @@ import hashlib
 import inspect
 import io
 import math
+import zipfile
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+from numpy.lib import format as npy
 from numpy.typing import NDArray
 
-from ..documents import ESTIMATOR
+from ..documents import ESTIMATOR, well_formed
 from ..errors import InputError
 from ..locations import Location, located
-from ..outputs import new_folder
+from ..outputs import last_whole, new_folder
 
 ARRAYS = "arrays.npz"
+_MOST_BYTES = 2**31  # of all the arrays, unpacked
 
 
 class Saveable:
@@ -38,12 +41,13 @@ class Saveable:
 
     @classmethod
     def load(cls, path: Location) -> Self:
-        saved = ESTIMATOR.read(folder := located(path))
-        if saved["estimator"] != cls.__name__:
-            raise InputError(folder, f"holds a {saved['estimator']}, not a {cls.__name__}.")
-        arrays = read_arrays(folder, saved["arrays_sha256"])
-        estimator = cls(**unpack(saved["options"], arrays))
-        restore(estimator, unpack(saved["state"], arrays))
+        saved = ESTIMATOR.read(folder := last_whole(located(path), ESTIMATOR))
+        with well_formed(folder / ESTIMATOR.filename):
+            if saved["estimator"] != cls.__name__:
+                raise InputError(folder, f"holds a {saved['estimator']}, not a {cls.__name__}.")
+            arrays = read_arrays(folder, saved["arrays_sha256"])
+            estimator = cls(**unpack(saved["options"], arrays))
+            restore(estimator, unpack(saved["state"], arrays))
         return estimator
 
 
@@ -93,15 +97,47 @@ def unpack(value: Any, arrays: Mapping[str, NDArray[Any]]) -> Any:
 
 def arrays_file(arrays: dict[str, Any]) -> tuple[bytes, str]:
     """The file's contents, and their checksum."""
+    _check_size(sum(array.nbytes + 128 for array in arrays.values()), "the model")
     np.savez_compressed(file := io.BytesIO(), allow_pickle=False, **arrays)
     return file.getvalue(), hashlib.sha256(file.getvalue()).hexdigest()
 
 
-def read_arrays(folder: Path, digest: str) -> Any:
-    packed = (folder / ARRAYS).read_bytes() if (folder / ARRAYS).exists() else b""
+def read_arrays(folder: Path, digest: str) -> dict[str, NDArray[Any]]:
+    file = folder / ARRAYS
+    packed = file.read_bytes() if file.is_file() else b""
     if hashlib.sha256(packed).hexdigest() != digest:
-        raise InputError(folder / ARRAYS, "is missing or damaged: its checksum does not match.")
-    return np.load(io.BytesIO(packed), allow_pickle=False)
+        raise InputError(file, "is missing or damaged: its checksum does not match.")
+    with well_formed(file), zipfile.ZipFile(io.BytesIO(packed)) as archive:
+        entries = archive.infolist()
+        _check_size(sum(entry.file_size for entry in entries), file)
+        return _Once({it.filename.removesuffix(".npy"): _array(archive, it) for it in entries})
+
+
+class _Once(dict[str, NDArray[Any]]):
+    """Hands each array out once, so that no file can multiply one by naming it often."""
+
+    def __getitem__(self, name: str) -> NDArray[Any]:
+        return self.pop(name)
+
+
+def _array(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> NDArray[Any]:
+    """numpy would set aside whatever memory the header asks for."""
+    if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise ValueError("only deflate is unpacked a piece at a time")
+    with archive.open(entry) as file:
+        if npy.read_magic(file) != (1, 0):
+            raise ValueError(f"{entry.filename} is not of version 1.0")
+        shape, _, kind = npy.read_array_header_1_0(file)
+        if math.prod(shape) * max(1, kind.itemsize) > entry.file_size:
+            raise ValueError(f"{entry.filename} declares more than it holds")
+        file.seek(0)
+        return npy.read_array(file, allow_pickle=False)
+
+
+def _check_size(size: int, where: object) -> None:
+    if size > _MOST_BYTES:
+        most = f"{_MOST_BYTES / 2**30:g} GiB"
+        raise InputError(where, f"has {size / 2**30:.1f} GiB of arrays. A model may have {most}.")
 
 
 def _is_learned(attribute: str) -> bool:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-_NUMBER = r"[-+]?\d+(?:\.\d+)?(?:e[-+]?\d+)?"
+_NUMBER = r"[-+]?\d{1,30}(?:\.\d+)?(?:e[-+]?\d\d?)?"
 _WRITTEN = re.compile(rf"(.*) \[(\w+)\] origin ({_NUMBER}) s drift ({_NUMBER}) ppm", re.DOTALL)
 
 
@@ -26,7 +26,9 @@ class Anchor:
     @staticmethod
     def parse(cell: str) -> Anchor | None:
         found = _WRITTEN.fullmatch(cell)
-        return Anchor(found[1], found[2], float(found[3]), float(found[4])) if found else None
+        if not found or float(found[4]) <= -1e6:  # no clock stands still
+            return None
+        return Anchor(found[1], found[2], float(found[3]), float(found[4]))
 
     @staticmethod
     def of(source: Mapping[str, Any]) -> Anchor:

@@ -11,13 +11,14 @@ from pydantic import FiniteFloat
 
 from ..errors import InputError
 from ..live.places import watched
-from ..report.folder import EVENTS, JUNIT, REPORT, read_results, write_index
+from ..report.folder import REPORT
+from ..report.index import EVENTS, JUNIT, read_results, write_index
 from ..report.pages import failure_page, index_page, link, report_page, worst_first
 from .anchors import reference_of
 from .changes import changes, standing_of
 from .decisions import Conflict, Json
 from .guard import guard
-from .shelf import Missing, Opened, Shelf
+from .results import Missing, Opened, Results
 from .standing import Review
 from .watched import live_views
 
@@ -34,27 +35,27 @@ class _Json(JSONResponse):
 
 
 def review_app(out: Path) -> FastAPI:
-    shelf = Shelf(out)
+    results = Results(out)
     app = FastAPI(openapi_url=None)
     app.middleware("http")(guard)
-    app.include_router(changes(shelf))
-    app.include_router(live_views(shelf))
+    app.include_router(changes(results))
+    app.include_router(live_views(results))
 
     @app.exception_handler(InputError)
     @app.exception_handler(OSError)
     def refuse(_: Request, error: Exception) -> Response:
         return _Json({"detail": str(error)}, _STATUS.get(type(error), 400))
 
-    def results() -> tuple[dict[str, dict[str, Any]], dict[str, str]]:
-        verdicts, failures = read_results(shelf.out)
-        own = {n: v for n, v in verdicts.items() if (out / n).resolve().is_relative_to(shelf.out)}
+    def listed() -> tuple[dict[str, dict[str, Any]], dict[str, str]]:
+        verdicts, failures = read_results(results.out)
+        own = {n: v for n, v in verdicts.items() if (out / n).resolve().is_relative_to(results.out)}
         return own, failures
 
     @app.get("/")
     @app.get("/index.html")
     def index() -> Response:
-        (verdicts, failures), review = results(), Review(shelf.out)
-        if len(live := watched(shelf.out)) == 1 and not (verdicts or failures):
+        (verdicts, failures), review = listed(), Review(results.out)
+        if len(live := watched(results.out)) == 1 and not (verdicts or failures):
             return RedirectResponse(f"./{link(live[0])}/live")
         flights = {name: (verdict, review.of(verdict)) for name, verdict in verdicts.items()}
         return _page(index_page(flights, failures, live=True, watched=live))
@@ -64,29 +65,29 @@ def review_app(out: Path) -> FastAPI:
         if name not in _EXPORTS:
             raise Missing(name, "is not among the results.")
         if name != "labels.csv":
-            write_index(shelf.out)
-        return Response(shelf.inside(shelf.out / name).read_bytes(), media_type=_EXPORTS[name])
+            write_index(results.out)
+        return Response(results.inside(results.out / name).read_bytes(), media_type=_EXPORTS[name])
 
     @app.get(f"/{{flight}}/{REPORT}")
     def report(flight: str) -> Response:
-        (verdicts, failures), folder = results(), shelf.folder(flight)
+        (verdicts, failures), folder = listed(), results.folder(flight)
         if folder.name in failures:
             return _page(failure_page(flight, failures[folder.name]))
-        opened = shelf.flight(flight)
-        standing = Review(shelf.out).of(opened.verdict)
+        opened = results.flight(flight)
+        standing = Review(results.out).of(opened.verdict)
         return _page(report_page(opened.verdict, opened.figures, standing, _live(opened, verdicts)))
 
     @app.get("/{flight}/download")
     def download(flight: str) -> Response:
-        opened = shelf.flight(flight)
-        standing = Review(shelf.out).of(opened.verdict)
+        opened = results.flight(flight)
+        standing = Review(results.out).of(opened.verdict)
         page = _page(report_page(opened.verdict, opened.figures, standing))
         page.headers["Content-Disposition"] = f"attachment; filename*=UTF-8''{link(flight)}.html"
         return page
 
     @app.get("/{flight}/api/standing")
     def standing(flight: str) -> Response:
-        return _Json(standing_of(shelf.flight(flight)))
+        return _Json(standing_of(results.flight(flight)))
 
     @app.get("/{flight}/api/curve")
     def curve(
@@ -97,15 +98,15 @@ def review_app(out: Path) -> FastAPI:
         columns: Columns,
         unit: str = "",
     ) -> Response:
-        return _Json(shelf.flight(flight).curve(channel, start, end, columns, unit))
+        return _Json(results.flight(flight).curve(channel, start, end, columns, unit))
 
     @app.get("/{flight}/api/timelines")
     def timelines(flight: str, start: FiniteFloat, end: FiniteFloat, columns: Columns) -> Response:
-        return _Json(shelf.flight(flight).timelines(start, end, columns))
+        return _Json(results.flight(flight).timelines(start, end, columns))
 
     @app.get("/{flight}/api/pictures")
     def pictures(flight: str, camera: str, second: int) -> Response:
-        return _Json(shelf.flight(flight).pictures(camera, second))
+        return _Json(results.flight(flight).pictures(camera, second))
 
     return app
 

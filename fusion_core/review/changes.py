@@ -8,12 +8,13 @@ from pydantic import BaseModel, FiniteFloat, NonNegativeInt, StringConstraints
 
 from ..labels import name_key
 from ..plugin.block import NOMINAL
-from ..report.folder import refresh_report, write_index
+from ..report.folder import refresh_report
+from ..report.index import write_index
 from ..report.pages import review_parts
+from ..scratch import locked
 from .corrections import Corrections
 from .decisions import Conflict, Json, Marks
-from .ledger import locked
-from .shelf import Missing, Opened, Shelf
+from .results import Missing, Opened, Results
 from .signatures import Signatures
 from .standing import Review
 
@@ -68,14 +69,14 @@ def standing_of(opened: Opened) -> dict[str, Any]:
     return review_parts(opened.verdict, standing) | {"result": opened.result}
 
 
-def changes(shelf: Shelf) -> APIRouter:
-    router, out = APIRouter(prefix="/{flight}/api"), shelf.out
+def changes(results: Results) -> APIRouter:
+    router, out = APIRouter(prefix="/{flight}/api"), results.out
 
     def route(kind: type[Change]) -> Callable[[Callable[[Json, Any], None]], None]:
         def register(apply: Callable[[Json, Any], None]) -> None:
             def answer(flight: str, change: kind, later: BackgroundTasks) -> dict[str, Any]:  # type: ignore[valid-type]
                 with locked(out):
-                    opened = shelf.flight(flight)
+                    opened = results.flight(flight)
                     if change.result != opened.result:  # type: ignore[attr-defined]
                         raise Conflict(flight, "has been judged again. Reload the page.")
                     apply(opened.verdict, change)

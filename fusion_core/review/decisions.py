@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -43,7 +44,7 @@ class Mark:
 
 class Marks:
     def __init__(self, ledger: Ledger) -> None:
-        self._ledger, self._rows = ledger, ledger.read()
+        self._ledger, self._by_flight = ledger, _by_flight(ledger.read())
 
     @staticmethod
     def labels(out: Path) -> Marks:
@@ -54,12 +55,13 @@ class Marks:
         return Marks(Ledger(out / "notes.csv", _NOTE_COLUMNS, 4))
 
     def of(self, verdict: Json) -> list[Mark]:
-        marks = (self._mark(row, verdict) for row in self._rows if _is_about(row, verdict))
+        marks = (self._mark(row, verdict) for row in _about(verdict, self._by_flight))
         return sorted(marks, key=lambda mark: mark.start)
 
+    @cached_property
     def names(self) -> list[str]:
         """The labels in use, for any flight."""
-        return sorted({row["label"] for row in self._rows})
+        return sorted({row["label"] for rows in self._by_flight.values() for row in rows})
 
     def add(self, verdict: Json, start: float, end: float, source: str, **cells: str) -> None:
         """The span stays on the moment that it marks in `source`, or else in the reference."""
@@ -86,7 +88,7 @@ class Marks:
         """`replaces` is the decision that the caller saw, so that none is overwritten unseen."""
         event = verdict["events"][index]
         with self._ledger.editing() as rows:
-            self._rows = rows
+            self._by_flight = _by_flight(rows)
             standing = by_event(self.of(verdict), verdict["events"]).get(index)
             if standing and standing.id != replaces:
                 raise Conflict(f"Event {index + 1}", "was decided in another tab. Look again.")
@@ -106,10 +108,10 @@ class Marks:
 
     def follow(self, verdict: Json, earlier: Json | None) -> None:
         """Rewrite a flight's spans in its new flight time. Rows typed by hand meant the earlier."""
-        if not any(_is_about(row, verdict) for row in self._rows):
+        if not _about(verdict, self._by_flight):
             return
         with self._ledger.editing() as rows:
-            for row in (row for row in rows if _is_about(row, verdict)):
+            for row in _about(verdict, _by_flight(rows)):
                 then = Anchor.parse(row["anchor"]) or (earlier and reference_of(earlier["sources"]))
                 if then and (anchor := then.among(verdict["sources"])) and anchor != then:
                     mark = self._mark(row | {"anchor": str(then)}, verdict)
@@ -156,9 +158,16 @@ def _placed(start: float, end: float, anchor: Anchor) -> Row:
     return {"start": str(round(start, 6)), "end": str(round(end, 6)), "anchor": str(anchor)}
 
 
-def _is_about(row: Row, verdict: Json) -> bool:
-    names = verdict["flight"], Path(verdict["origin"]).name
-    return name_key(row["flight"]) in map(name_key, names)
+def _by_flight(rows: list[Row]) -> dict[str, list[Row]]:
+    found: dict[str, list[Row]] = {}
+    for row in rows:
+        found.setdefault(name_key(row["flight"]), []).append(row)
+    return found
+
+
+def _about(verdict: Json, by_flight: dict[str, list[Row]]) -> list[Row]:
+    keys = dict.fromkeys(map(name_key, (verdict["flight"], Path(verdict["origin"]).name)))
+    return [row for key in keys for row in by_flight.get(key, [])]
 
 
 def _identity(row: Row) -> str:

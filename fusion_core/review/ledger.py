@@ -1,30 +1,31 @@
-"""The CSV files that a review keeps. Text in them stays text, and reads back as it was written."""
+"""The CSV files that a review keeps."""
 
 from __future__ import annotations
 
 import csv
 import io
-import os
+import logging
 import re
-import tempfile
-import uuid
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from itertools import chain
+from functools import cache
 from pathlib import Path
 
+from ..csv_files import csv_lines, plain, write_csv  # noqa: F401
+from ..documents import check_version
 from ..errors import InputError
-from ..locations import is_remote
-from ..outputs import new_file
+from ..scratch import locked
+
+log = logging.getLogger(__name__)
 
 Row = dict[str, str]
 
-# A spreadsheet runs a cell that begins like a formula, unless an apostrophe leads it. Cells with
-# apostrophes of their own before such a start get one more, so that one can always be taken off.
-_FORMULA = re.compile(r"['\s]*[=+\-@\t\r]")
-_NUMBER = re.compile(r"-\d+([.,]\d+)?(e[-+]?\d+)?")
+SEAL = "flightfuse"  # the column of each row's format version and checksum. Typed rows have none
+_VERSION = 1
+_NUMBER = re.compile(r"\s*[-+]?(\d{1,30}([.,]\d*)?|[.,]\d+)([eE][-+]?\d\d?)?\s*")
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,8 @@ class Ledger:
     def read(self) -> list[Row]:
         if not self.path.exists():
             return []
+        if not self.path.is_file():
+            raise InputError(self.path, "is no file. Move it away.")
         try:
             text = self.path.read_bytes().decode("utf-8-sig")
             separator = max(",;\t", key=text.partition("\n")[0].count)
@@ -49,6 +52,12 @@ class Ledger:
             ) from None
         header, *body = table or [[*self.columns]]
         names = [known if (known := n.strip().lower()) in self.columns else n for n in header]
+        blank = dict.fromkeys([*self.columns, *names], "")
+        rows = [blank | dict(zip(names, line, strict=False)) for line in body]
+        for number, row in enumerate(rows, 1):
+            check_seal(self.path, row.get(SEAL, ""))
+            if self.is_altered(row):
+                _warn_once(self.path, number, row[SEAL])
         needed = self.columns[: self.required]
         if not {*needed} <= {*names} or len({*names}) < len(names):
             raise InputError(
@@ -57,8 +66,7 @@ class Ledger:
         for number, line in enumerate(body, 1):
             if any(line[len(names) :]):
                 raise InputError(self.path, f"row {number} has more cells than there are columns.")
-        blank = dict.fromkeys([*self.columns, *names], "")
-        return [blank | dict(zip(names, line, strict=False)) for line in body]
+        return rows
 
     @contextmanager
     def editing(self) -> Iterator[list[Row]]:
@@ -68,55 +76,41 @@ class Ledger:
             before = [row.copy() for row in rows]
             yield rows
             if rows != before:
+                kept = {tuple(row.items()) for row in before}
+                rows = [r if tuple(r.items()) in kept else r | {SEAL: self._seal(r)} for r in rows]
                 columns = dict.fromkeys([*self.columns, *(name for row in rows for name in row)])
-                write_csv(self.path, [*columns], rows)
+                write_csv(self.path, [*columns], rows, replaces="")  # it has just been understood
+
+    def is_altered(self, row: Row) -> bool:
+        """Since Flightfuse wrote it. Only a person can tell an edit from damage."""
+        return bool(row.get(SEAL)) and row[SEAL] != self._seal(row)
 
     def number(self, row: Row, column: str) -> float:
-        if not re.fullmatch(r"\s*[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d\d?)?\s*", row[column]):
+        if not _NUMBER.fullmatch(row[column]):
             raise InputError(self.path, f"{row[column]!r} ({row['flight']}) is no {column} in s.")
         return float(row[column].replace(",", "."))
 
-
-def locked(out: Path) -> AbstractContextManager[object]:
-    """Held against other threads and processes. Whoever holds it may take it again.
-
-    A URL can be held only against those on this machine.
-    """
-    from filelock import FileLock
-
-    if is_remote(out):
-        name = uuid.uuid5(uuid.NAMESPACE_URL, f"{Path.home()} {out}")
-        return FileLock(Path(tempfile.gettempdir(), f"flightfuse-{name}.lock"), is_singleton=True)
-    return FileLock(out.resolve() / ".flightfuse.lock", is_singleton=True)
-
-
-def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> None:
-    with (
-        new_file(path) as draft,
-        draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file,
-    ):
-        file.writelines(csv_lines(columns, rows))
-        file.flush()
-        os.fsync(file.fileno())
-
-
-def csv_lines(columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> Iterator[str]:
-    for cells in chain([columns], ([row.get(name) for name in columns] for row in rows)):
-        yield ",".join(map(_cell, cells)) + "\n"
-
-
-def plain(cell: str) -> str:
-    """A cell without the apostrophe that guarded it."""
-    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+    def _seal(self, row: Row) -> str:
+        cells = "\n".join(_spelled(name, row.get(name, "")) for name in self.columns)
+        return f"v{_VERSION} {zlib.crc32(cells.encode(errors='backslashreplace')):08x}"
 
 
 def now() -> str:
     return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
-def _cell(value: object) -> str:
-    text = "" if value is None else str(value)
-    if _FORMULA.match(text) and not _NUMBER.fullmatch(text):
-        text = f"'{text}"
-    # Where the separator is a semicolon or a tab, a formula could start after one.
-    return '"{}"'.format(text.replace('"', '""')) if re.search('[,;\t\r\n"]', text) else text
+def check_seal(path: Path, cell: str) -> None:
+    if found := re.match(r"v(\d{1,9})\b", cell):
+        check_version(path, "table", int(found[1]), _VERSION)
+
+
+def _spelled(column: str, cell: str) -> str:
+    """A spreadsheet saves 25.0 as 25, and 2.5 perhaps as 2,5."""
+    is_time = column in ("start", "end") and _NUMBER.fullmatch(cell)
+    return repr(float(cell.replace(",", "."))) if is_time else cell
+
+
+@cache
+def _warn_once(path: Path, number: int, seal: str) -> None:
+    text = "%s: row %d has been edited or damaged. If it is right, empty its cell under %r."
+    log.warning(text, path, number, SEAL)

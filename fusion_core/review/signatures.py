@@ -36,6 +36,8 @@ class Signatures:
     def of(self, flight: str, hashes: Row) -> Signature | None:
         if (row := self._latest.get(name_key(flight))) is None:
             return None
+        if self._ledger.is_altered(row):
+            return Signature(row, "its row in signatures.csv has been edited or damaged")
         changes = (why for part, why in _CHANGES.items() if row[part] != hashes[part])
         return Signature(row, next(changes, ""))
 

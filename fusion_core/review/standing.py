@@ -77,7 +77,7 @@ class Review:
             signatures.of(verdict["flight"], digests),
             digests,
             len(alarms - decisions.keys()),
-            all_labels.names(),
+            all_labels.names,
         )
 
 

@@ -8,21 +8,23 @@ from fastapi.responses import HTMLResponse
 
 from ..live.places import SNAPSHOT
 from ..report.pages import live_page
-from .shelf import Missing, Shelf
+from .results import Missing, Results
 
 
-def live_views(shelf: Shelf) -> APIRouter:
+def live_views(results: Results) -> APIRouter:
     router = APIRouter()
 
     @router.get("/{flight}/live")
     def page(flight: str) -> Response:
-        return HTMLResponse(live_page(shelf.folder(flight).name).encode(errors="backslashreplace"))
+        return HTMLResponse(
+            live_page(results.folder(flight).name).encode(errors="backslashreplace")
+        )
 
     @router.get("/{flight}/api/live")
     def snapshot(flight: str) -> Response:
-        folder = shelf.folder(flight)
+        folder = results.folder(flight)
         try:
-            state = json.loads(shelf.inside(folder / SNAPSHOT).read_bytes())
+            state = json.loads(results.inside(folder / SNAPSHOT).read_bytes())
             state["age"] = time.time() - state["written"]
         except (Missing, FileNotFoundError):  # the verdict has taken its place
             state = {"is_over": True}

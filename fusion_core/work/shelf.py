@@ -2,44 +2,51 @@
 
 from __future__ import annotations
 
-import tempfile
+import shutil
 import uuid
 import weakref
 from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import Any
 
 from ..engine.view import Schema, View
 from ..flight.flight import Flight
 from ..locations import copy_folder, is_remote, remove_folder
+from ..scratch import DRAFT, Scratch, writing_to
 
 _OPEN_FLIGHTS = 48
 _MARK = "shelf"
 
 
 class Shelf:
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        self.close: Callable[[], object] = lambda: None  # only its maker clears it
+    """A folder in `parent`, or else in the temporary one, which is made when it is first used."""
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Shelf, (self.folder,)
+    def __init__(self, parent: Path | None = None) -> None:
+        self._parent, self._clearing = parent, ExitStack()
+        self.close = weakref.finalize(self, self._clearing.close)
+
+    def __getstate__(self) -> dict[str, Path]:
+        """Only its maker clears it."""
+        return {"folder": self.folder}
 
     @staticmethod
     def within(parent: Path | None) -> Shelf:
-        """A new one, in the temporary folder unless another is given."""
-        if parent is None:
-            shelf = Shelf(Path(tempfile.mkdtemp(prefix="flightfuse-")))
+        return Shelf(parent)
+
+    @cached_property
+    def folder(self) -> Path:
+        if self._parent and is_remote(self._parent):
+            folder = self._parent / f".flightfuse-{uuid.uuid4().hex}"
+            self._clearing.callback(remove_folder, folder)
         else:
-            shelf = Shelf(parent.absolute() / f".flightfuse-{uuid.uuid4().hex}")
-            if not is_remote(parent):
-                shelf.folder.mkdir(parents=True)
-        (shelf.folder / _MARK).write_bytes(b"")
-        shelf.close = weakref.finalize(shelf, _clear, shelf.folder)
-        return shelf
+            folder = self._clearing.enter_context(Scratch(self._parent))
+        self._clearing.callback(close_flights)
+        with writing_to(folder):
+            (folder / _MARK).write_bytes(b"")
+        return folder
 
     @property
     def is_visible(self) -> bool:
@@ -48,12 +55,13 @@ class Shelf:
     def add(self, write: Callable[[Path], object]) -> Path:
         """A new folder, which `write` makes. A task that is run again never meets its own."""
         place = self.folder / uuid.uuid4().hex
-        if not is_remote(place):
-            write(place)
-            return place
-        with tempfile.TemporaryDirectory(prefix="flightfuse-") as scratch:
-            write(draft := Path(scratch, "draft"))
-            copy_folder(draft, place)
+        if is_remote(place):
+            with Scratch() as scratch, writing_to(scratch):
+                write(scratch / DRAFT)
+                copy_folder(scratch / DRAFT, place)
+        else:
+            with writing_to(self.folder):
+                write(place)
         return place
 
     def lasting(self, flight: Flight) -> Flight:
@@ -63,8 +71,11 @@ class Shelf:
         )
         return Flight(store, flight.name, flight.origin)
 
-    def put(self, flight: Flight) -> Shelved:
-        store, derived = self.lasting(flight).store, self.add(flight.write_derived)
+    def put(self, flight: Flight, moving: bool = False) -> Shelved:
+        """`moving` takes a temporary store from the flight, which can then be read no more."""
+        store, derived = flight.store, self.add(flight.write_derived)
+        if flight.is_temporary:
+            store = self.add(partial(shutil.move if moving else copy_folder, store))
         return Shelved(flight.name, flight.origin, store, derived, flight.failures)
 
     @contextmanager
@@ -123,8 +134,3 @@ def close_flights() -> None:
 @lru_cache(_OPEN_FLIGHTS)
 def _opened(view: ShelvedView) -> View:
     return View(view.shelved.open(), view.schema, view.renames, view.hidden)
-
-
-def _clear(folder: Path) -> None:
-    close_flights()
-    remove_folder(folder)

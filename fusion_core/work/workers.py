@@ -60,7 +60,7 @@ def hired(
     """`jobs` processes on this machine, or the workers of a Dask `scheduler`."""
     if jobs < 1 or (scheduler and jobs > 1):
         raise InputError("--jobs", "must be 1 or more, and cannot go with --scheduler.")
-    with closing(Shelf.within(None if scratch is None else located(scratch))) as shelf:
+    with closing(Shelf(None if scratch is None else located(scratch))) as shelf:
         if jobs == 1 and not scheduler:
             yield Workers(shelf)
             return

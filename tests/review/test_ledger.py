@@ -21,7 +21,7 @@ def test_any_text_reads_back_unchanged_and_is_no_formula(tmp_path_factory, text)
     ledger = Ledger(tmp_path_factory.mktemp("ledger") / "notes.csv", ("flight", "note"), 2)
     with ledger.editing() as rows:
         rows.append({"flight": "a", "note": text})
-    assert ledger.read() == [{"flight": "a", "note": text}]
+    assert [(row["note"], ledger.is_altered(row)) for row in ledger.read()] == [(text, False)]
     with ledger.path.open(newline="") as file:
         cell = [*csv.reader(file)][1][1]
     assert not cell.lstrip().startswith((*"=+-@",)) or float(cell.replace(",", ".")) < 0
@@ -61,4 +61,5 @@ def test_writers_at_once_lose_nothing(tmp_path):
 
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(add, range(16)))
-    assert sorted(map(int, (tmp_path / "a.csv").read_text().split()[1:])) == [*range(16)]
+    rows = Ledger(tmp_path / "a.csv", ("flight",), 1).read()
+    assert sorted(int(row["flight"]) for row in rows) == [*range(16)]

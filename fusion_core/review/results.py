@@ -18,8 +18,9 @@ from ..flight.flight import Flight
 from ..plugin.block import Floats
 from ..plugin.samples import Stamped
 from ..report.curves import Curve, channel_curve, curve
-from ..report.figures import FILENAME, figures, read_figures, timeline
+from ..report.figures import FILENAME, figures, timeline
 from ..report.footage import Footage, as_jpeg
+from ..report.parts import checked, saved_figures
 from ..report.scores import read_timelines
 
 _OPEN_FLIGHTS = 10
@@ -31,7 +32,7 @@ class Missing(InputError):
     """What was asked for is not in OUT."""
 
 
-class Shelf:
+class Results:
     def __init__(self, out: Path) -> None:
         self.out = out.resolve()
         self._opened = lru_cache(_OPEN_FLIGHTS)(lambda folder, _: Opened(folder, self))
@@ -73,8 +74,8 @@ class Shelf:
 
 
 class Opened:
-    def __init__(self, folder: Path, shelf: Shelf) -> None:
-        self.folder, self._shelf = folder, shelf
+    def __init__(self, folder: Path, results: Results) -> None:
+        self.folder, self._results = folder, results
         self.verdict = RESULT.read(folder)
         self.result = str(RESULT.seal(self.verdict)["checksum"])
         self._name = Path(self.verdict["flight"]).name
@@ -83,20 +84,21 @@ class Opened:
 
     @cached_property
     def flight(self) -> Flight:
-        store = self._shelf.inside(self.folder / f"{self._name}.zarr")
+        store = self._results.inside(self.folder / f"{self._name}.zarr")
         return Flight(store, self._name, Path(self.verdict["origin"]))
 
     @cached_property
     def figures(self) -> dict[str, Any]:
-        """A result from an earlier release has none saved."""
+        """Drawn again from the store, if they are missing or damaged."""
         if (self.folder / FILENAME).exists():
-            self._shelf.inside(self.folder / FILENAME)
-        return read_figures(self.folder) or figures(self.flight, self.verdict, self._with_scores)
+            self._results.inside(self.folder / FILENAME)
+        saved = saved_figures(self.folder, self.verdict)
+        return saved or figures(self.flight, self.verdict, self._with_scores)
 
     def curve(self, name: str, start: float, end: float, columns: int, unit: str) -> Curve:
         if (channel := self.flight.channels.get(name)) is None:
             raise Missing(name, f"is not in {self._name}. {suggest(name, self.flight.channels)}")
-        time, values = self._shelf.samples(self, name)
+        time, values = self._results.samples(self, name)
         rows = _reaching(time, start, end)
         if channel.kind != "text":
             return channel_curve(channel, time[rows], values[rows], columns, unit)
@@ -128,7 +130,7 @@ class Opened:
 
     @property
     def _with_scores(self) -> Path:
-        return self._shelf.inside(self.folder / f"{self._name}.scores.zarr").parent
+        return self._results.inside(checked(self.folder, self.verdict, "scores")).parent
 
     @cached_property
     def _timelines(self) -> tuple[Floats, dict[str, Floats]]:
