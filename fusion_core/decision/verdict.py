@@ -20,6 +20,11 @@ class Omission:
     failed: bool = False  # a plugin broke, and may not on another try
 
 
+def listed(names: Sequence[str]) -> str:
+    """Several things as the subject of one omission."""
+    return ", ".join(names[:4]) + (f" and {len(names) - 4} more" if len(names) > 4 else "")
+
+
 def decide(events: Sequence[Event], omissions: Sequence[Omission]) -> tuple[Verdict, str]:
     """The first verdict that applies, and its reason in a sentence."""
     for level in WORST_FIRST[:2]:

@@ -4,22 +4,47 @@ import logging
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
+from ..documents import RESULT
+from ..errors import InputError
 from ..flight.flight import Flight
 from ..labels import Labels
-from ..review.standing import undecided
+from ..plugin.block import NOMINAL
+from ..review.standing import Review
 
 log = logging.getLogger(__name__)
 
 
-def warn_about_baseline(flights: Sequence[Flight], labels: Labels, out: Path | None) -> None:
-    """`out` is where the labels lie, beside the results of a review if they came from one."""
+def warn_about_baseline(flights: Sequence[Flight], labels: Labels, out: Path | None = None) -> None:
     _repeat_warnings(flights)
     if labels:
         _warn_about_labels(flights, labels)
-    if reviewed := Labels(label for label in labels if label.anchor):
-        _warn_about_review(flights, reviewed, out)
+    if absent := Labels(label for label in labels if label.anchor).besides(flights):
+        log.warning("%s: reviewed, but not among the flights to learn from.", ", ".join(absent))
+
+
+def undecided_from(flights: Sequence[Flight], out: Path | None) -> dict[str, float]:
+    """By flight, the start of the first event in the results at `out` that nobody has decided.
+
+    A fault may outlast its event, so nothing after it counts as healthy.
+    """
+    if out is None:
+        return {}
+    review, doubted = Review(out), {}
+    for name in (flight.name for flight in flights):
+        with suppress(InputError):  # it has no result there
+            verdict = RESULT.read(out / name)
+            decided = review.of(verdict).decisions
+            events = (event for at, event in enumerate(verdict["events"]) if at not in decided)
+            if starts := [event["start"] for event in events if event["level"] != "note"]:
+                doubted[name] = min(starts)
+                log.warning(
+                    "%s: %d undecided event(s), so it is not learned as healthy from %.1f s on.",
+                    *(name, len(starts), min(starts)),
+                )
+    return doubted
 
 
 def _repeat_warnings(flights: Sequence[Flight]) -> None:
@@ -31,16 +56,15 @@ def _repeat_warnings(flights: Sequence[Flight]) -> None:
         log.warning("%s%s: %s", name, f" and {len(others)} more" if others else "", warning)
 
 
-def _warn_about_review(flights: Sequence[Flight], reviewed: Labels, out: Path | None) -> None:
-    if absent := reviewed.besides(flights):
-        log.warning("%s: reviewed, but not among the flights to learn from.", ", ".join(absent))
-    for flight in flights:
-        if out and (count := undecided(out, flight.name)):
-            log.warning("%s: %d undecided event(s) are learned as healthy.", flight.name, count)
-
-
 def _warn_about_labels(flights: Sequence[Flight], labels: Labels) -> None:
     if not any(labels.of(flight) for flight in flights):
+        # A review's labels name their flights rightly. Others may have the wrong names.
+        for fault in (label for label in labels if label.label != NOMINAL and not label.anchor):
+            raise InputError(
+                labels.where,
+                f"names none of these flights, so its faults would be learned as healthy. It has "
+                f"{fault.flight!r} where they have {flights[0].name!r}. Mend it, or leave it out.",
+            )
         log.warning("%s names none of these flights, so all count as healthy.", labels.where)
     guessed = {name for f in flights if labels.faults(f) for name in f.unplaced}
     if guessed:

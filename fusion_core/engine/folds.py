@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
@@ -23,8 +23,10 @@ from ..store.aligned import all_steps
 from ..work.shelf import Shelved, ShelvedView
 from ..work.workers import Workers
 from .chain import Chain
+from .copies import Excerpts
 from .recipe import Ingredient
-from .selection import choose_signals, common_schema
+from .selection import common_schema
+from .signals import choose_signals
 from .spreading import ShelvedScores, score_apart, shelved_view
 from .view import Schema, Span, View
 
@@ -40,28 +42,41 @@ class Study:
     schema: Schema
     spans: list[Span]
     is_lone: bool  # one recording, whose slices stand in for several
+    excerpts: Excerpts
 
     @staticmethod
-    def of(shelved: Sequence[Shelved], labels: Labels, config: Config) -> Study:
+    def of(
+        shelved: Sequence[Shelved],
+        labels: Labels,
+        config: Config,
+        doubted: Mapping[str, float] | None = None,
+    ) -> Study:
+        """`doubted` has the time from which a flight is not known to be healthy."""
         schema = common_schema(Lazily(Shelved.outline, shelved), config)
-        recordings: dict[str, str] = {}  # copies of a flight are one recording, by any name
         sorties = []
         for each in sorted(shelved, key=lambda each: each.name):
             flight = each.outline()
-            recording = recordings.setdefault(flight.fingerprint, labels.recording(flight))
             # Where a clock is a guess, so is which of that source's samples a label points at.
             hidden = flight.unplaced if labels.faults(flight) else ()
             view = cast(View, ShelvedView(each, schema, config.channels.rename, hidden))
-            own = [*_labelled_spans(view, flight, recording, labels)]
-            sorties.append(_Sortie(flight.name, flight.contents.utc_start, flight.duration, own))
-        spans = _with_futures(sorties)
+            own = [*_labelled_spans(view, flight, labels, (doubted or {}).get(flight.name, np.inf))]
+            about = flight.name, flight.fingerprint, flight.contents.utc_start, flight.duration
+            sorties += [_Sortie(*about, own)] * bool(own)
+        spans = [span for sortie in sorties for span in sortie.spans]
         if not any(span.label == NOMINAL for span in spans):
             raise InputError(labels.where, "leaves no healthy span to learn from.")
-        lone = len({span.recording for span in spans if span.label == NOMINAL}) == 1
         schema = choose_signals(schema, spans, config)
-        views = {span.view: replace(shelved_view(span), schema=schema) for span in spans}
-        spans = [replace(span, view=cast(View, views[span.view])) for span in spans]
-        return Study(schema, _by_time(spans) if lone else spans, lone)
+        views = {
+            sortie.name: cast(View, replace(shelved_view(sortie.spans[0]), schema=schema))
+            for sortie in sorties
+        }
+        excerpts = Excerpts.of(schema, views, {it.name: it.duration for it in sorties})
+        recordings = _recordings(sorties, views, excerpts)
+        for name, *_, own in sorties:
+            own[:] = [replace(span, view=views[name], recording=recordings[name]) for span in own]
+        spans = _with_futures(sorties)
+        lone = len({span.recording for span in spans if span.label == NOMINAL}) == 1
+        return Study(schema, _by_time(spans) if lone else spans, lone, excerpts)
 
     def cross_validate(
         self,
@@ -88,14 +103,15 @@ def _fitted(schema: Schema, lesson: tuple[Sequence[Ingredient], Sequence[Span]])
 
 class _Sortie(NamedTuple):
     name: str
+    fingerprint: str
     utc_start: str | None
     duration: float
     spans: list[Span]
 
 
-def _labelled_spans(view: View, flight: Flight, recording: str, labels: Labels) -> Iterator[Span]:
+def _labelled_spans(view: View, flight: Flight, labels: Labels, until: float) -> Iterator[Span]:
     time = np.array(all_steps(flight.duration, view.schema.rate)) / view.schema.rate
-    healthy = np.ones(len(time), bool)
+    healthy, recording = time < until - _GUARD, labels.recording(flight)
     for fault in labels.faults(flight):
         healthy &= (time < fault.start - _GUARD) | (time > fault.end + _GUARD)
         inside, flying = (time >= fault.start) & (time <= fault.end), ~view.grounded(view.steps)
@@ -107,10 +123,24 @@ def _labelled_spans(view: View, flight: Flight, recording: str, labels: Labels) 
         yield Span(view, steps, steps.start, NOMINAL, recording)
 
 
+def _recordings(
+    sorties: Sequence[_Sortie], views: Mapping[str, View], excerpts: Excerpts
+) -> dict[str, str]:
+    """Each flight's. Copies are one recording with their original, whatever their labels say."""
+    given = {sortie.name: sortie.spans[0].recording for sortie in sorties}
+    groups = {recording: {recording} for recording in given.values()}
+    same_files: dict[str, str] = {}
+    for name, fingerprint, *_ in sorties:
+        twins = {name, same_files.setdefault(fingerprint, name), *excerpts.found_in(views[name])}
+        joined = set().union(*(groups[given[twin]] for twin in twins))
+        groups |= dict.fromkeys(joined, joined)
+    return {name: min(groups[recording]) for name, recording in given.items()}
+
+
 def _with_futures(sorties: list[_Sortie]) -> list[Span]:
     """Their spans, each told when its recording's next fault begins and when its data ends."""
     recordings: dict[str, dict[str, _Sortie]] = defaultdict(dict)
-    for sortie in (sortie for sortie in sorties if sortie.spans):
+    for sortie in sorties:
         recordings[sortie.spans[0].recording][sortie.name] = sortie
     told = {}
     for flown in recordings.values():

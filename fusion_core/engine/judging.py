@@ -17,12 +17,13 @@ from ..summary.overview import with_test_point
 from .assessing import assess
 from .chain import Chain
 from .explanation import Trace, explain, illustrate
-from .omissions import omissions, weak_baseline
+from .omissions import omissions, switched_off
 from .result import Basis, Result
 from .scoring import Scored
 from .standard import Standard
 from .survey import Surveyor
 from .view import View
+from .vouching import reservations
 
 
 def judge(scored: Sequence[Scored], standard: Standard, basis: Basis, surveyor: Surveyor) -> Result:
@@ -52,8 +53,9 @@ def judge(scored: Sequence[Scored], standard: Standard, basis: Basis, surveyor: 
     # A flight that is compared with itself has no one chain that was fitted without it.
     findings = {} if basis == "itself" else assess(scored[0], explained)
     not_judged = [*omissions(view, scored, standard, score, survey)]
+    not_judged += switched_off(surveyor.config)
     if basis == "model":
-        not_judged += weak_baseline(view, standard)
+        not_judged += reservations(view, standard)
     else:
         why = (
             f"it was compared only with {basis}. To get further, fit a model on flights that are "

@@ -5,16 +5,17 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from ..config import Config
 from ..decision.events import runs
-from ..decision.verdict import Omission
+from ..decision.verdict import Omission, listed
 from ..plugin.block import Floats
+from .ends import unrecorded_test_points
 from .scoring import Scored, coverage
-from .selection import NEVER_MOVED
-from .standard import Standard
+from .signals import NEVER_MOVED
+from .standard import Standard, unvarying
 from .survey import Survey
 from .view import View
 
-_FEWEST_RECORDINGS = 5
 _LEAST_COVERAGE = 0.8
 
 
@@ -43,27 +44,21 @@ def omissions(
             partly = f"judged for {share:.0%} of the flight, against {usual:.0%} in the baseline"
             short[view.absent.get(name, partly)].append(name)
     for why, names in short.items():
-        yield Omission(_listed(names), why, True)
+        yield Omission(listed(names), why, True)
+    for name in sorted(unvarying(scored).intersection(standard.varying)):
+        yield Omission(name, "it gave one score throughout, as it never did in the baseline", True)
+    yield from unrecorded_test_points(view.flight)
     yield from _unjudged_sources(view, shares, survey)
     yield from _unsettled(view)
     for plugin, why in scored[0].chain.unused.items():
         yield Omission(plugin, f"not in use: {why}", False)
 
 
-def weak_baseline(view: View, standard: Standard) -> Iterator[Omission]:
-    """Why a model's silence about this flight would mean little."""
-    if view.flight.fingerprint in standard.flights.values():
-        yield Omission("this flight", "it is itself in the model's baseline", True)
-    if view.flight.duration < standard.short_flight / 2:
-        lengths = f"{view.flight.duration:.1f} s against {standard.short_flight:.1f} s or more"
-        yield Omission("this flight", f"it is far shorter than the baseline's, {lengths}", True)
-    if standard.recordings < _FEWEST_RECORDINGS:
-        yield Omission(
-            "this flight",
-            f"it takes {_FEWEST_RECORDINGS} baseline recordings to know what is normal, and the "
-            f"model has {standard.recordings}",
-            True,
-        )
+def switched_off(config: Config) -> Iterator[Omission]:
+    """That is the user's choice, but whoever reads the verdict may not have made it."""
+    tables = config.derivers, config.detectors, config.assessors, config.limits
+    if names := [name for table in tables for name, entry in table.items() if not entry.enabled]:
+        yield Omission(", ".join(names), "switched off in the configuration", False)
 
 
 def _slack(name: str, view: View) -> float:
@@ -75,6 +70,10 @@ def _slack(name: str, view: View) -> float:
 def _unjudged_sources(view: View, shares: dict[str, float], survey: Survey) -> Iterator[Omission]:
     judged = {view.own_name(name).split("/")[0] for name in shares}
     watched = {name.split("/")[0] for name in survey.judged}
+    recorders = sorted(name for name, it in view.flight.sources.items() if it.kind == "recorder")
+    if recorders and not view.schema.signals:
+        why = "the model judges none of its channels, for all were left out or excluded"
+        yield Omission(listed(recorders), why, True)
     for name in sorted(view.flight.sources.keys() - judged - watched):
         yield Omission(name, "no detector judged this source", False)
     for name in sorted(view.unplaced):
@@ -83,7 +82,7 @@ def _unjudged_sources(view: View, shares: dict[str, float], survey: Survey) -> I
         )
     radars = {name for name, source in view.flight.sources.items() if source.kind == "radar"}
     if extra := [name for name in view.extra if name.split("/")[0] in judged - radars]:
-        yield Omission(_listed(extra), "not in the baseline", False)
+        yield Omission(listed(extra), "not in the baseline", False)
 
 
 def _silences(view: View) -> Iterator[Omission]:
@@ -103,13 +102,10 @@ def _unsettled(view: View) -> Iterator[Omission]:
     schema, changed = view.schema, []
     for channel in schema.channels:
         name = channel.name
-        if channel.unit and schema.left_out.get(name) == NEVER_MOVED and name not in view.absent:
-            low, high = view.extremes(name)
-            if low != high or not np.isclose(low, schema.constants.get(name, low)):
-                changed.append(view.own_name(name))
+        if schema.left_out.get(name) == NEVER_MOVED and name not in view.absent:
+            own, (low, high) = view.flight.channels[view.own_name(name)], view.extremes(name)
+            differs = low != high or not np.isclose(low, schema.constants.get(name, low))
+            if differs and (channel.unit or own.kind != "discrete"):
+                changed.append(own.name)
     if changed:
-        yield Omission(_listed(changed), "it changes here, and never did in the baseline", True)
-
-
-def _listed(names: Sequence[str]) -> str:
-    return ", ".join(names[:4]) + (f" and {len(names) - 4} more" if len(names) > 4 else "")
+        yield Omission(listed(changed), "it changes here, and never did in the baseline", True)

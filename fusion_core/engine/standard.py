@@ -6,6 +6,7 @@ from array import array
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 from statistics import median
 
 import numpy as np
@@ -17,7 +18,8 @@ from ..lazily import Lazily
 from ..plugin.block import NOMINAL, Floats
 from ..summary.configuration import Setups, usual_setups
 from ..work.shelf import Shelved
-from .scoring import coverage
+from .customs import Customs
+from .scoring import Scored, coverage
 from .spreading import ShelvedScores
 
 
@@ -31,6 +33,8 @@ class Standard:
     short_flight: float  # seconds; four in five are at least this long
     coverage: dict[str, float]  # the least that is usual, by detector, channel and camera
     setups: Setups = field(default_factory=dict)  # identities and parameters
+    varying: tuple[str, ...] = ()  # detectors that held no one score through any flight
+    customs: Customs | None = None  # of a model's baseline
 
     @staticmethod
     def fitted(held_out: Sequence[ShelvedScores], config: Config, lone: bool) -> Standard:
@@ -55,8 +59,11 @@ class Standard:
         ]
         faulty = [[part] for part in held_out if part.span.label != NOMINAL]
         shares: dict[str, array[float]] = defaultdict(lambda: array("d"))
+        varying = set(names)
         for spans in by_flight.values():
-            for name, share in coverage([part.read() for part in spans]).items():
+            scored = [part.read() for part in spans]
+            varying -= unvarying(scored)
+            for name, share in coverage(scored).items():
                 shares[name].append(share)
         flights = Lazily(Shelved.outline, [*dict.fromkeys(part.flight for part in held_out)])
         # A slice is a fraction of a flight, and so gets that fraction of the allowance.
@@ -75,6 +82,7 @@ class Standard:
             float(np.quantile([flight.duration for flight in flights], 0.2, method="higher")),
             {name: float(np.quantile(seen, 0.2, method="lower")) for name, seen in shares.items()},
             usual_setups(flights),
+            tuple(sorted(varying)),
         )
 
     def false_alarms(self, duration: float) -> dict[str, object]:
@@ -90,6 +98,13 @@ class Standard:
             "flight_seconds": self.healthy_seconds,
             "anomalous_at_this_length": 1 - (1 - self.rates.anomalous) ** lengths,
         }
+
+
+def unvarying(parts: Sequence[Scored]) -> set[str]:
+    """The detectors that gave one score throughout, where they gave any."""
+    names = sorted({name for part in parts for name in part.totals})
+    table = np.concatenate([part.table(names) for part in parts])
+    return {*compress(names, np.fmin.reduce(table) == np.fmax.reduce(table))}
 
 
 def _steps(parts: Sequence[ShelvedScores]) -> int:

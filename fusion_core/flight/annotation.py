@@ -1,5 +1,6 @@
 """Applying what flight.toml says of channels, before they are stored."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -9,7 +10,10 @@ from ..errors import InputError, suggest
 from ..plugin.adapter import Batch, Column
 from .manifest import ChannelEntry
 from .meaning import matches
+from .tags import TAGS, mistaken_for
 from .units import conversion
+
+log = logging.getLogger(__name__)
 
 
 def no_match(glob: str, names: Iterable[str]) -> str:
@@ -18,11 +22,22 @@ def no_match(glob: str, names: Iterable[str]) -> str:
     return f"no channel matches {glob!r}. {suggest(glob, ends)}"
 
 
+def _check_tag(tag: str | None, glob: str, where: Path) -> None:
+    """A tag replaces the channel's own, so a mistyped one would hide it from its monitors."""
+    if not tag or tag in TAGS:
+        return
+    if meant := mistaken_for(tag):
+        raise InputError(where, f"{glob} has the unknown tag {tag!r}. Did you mean {meant!r}?")
+    log.warning("%s: no built-in monitor knows the tag %r, so none checks %s.", where, tag, glob)
+
+
 class Annotator:
     def __init__(self, entries: Mapping[str, ChannelEntry], where: Path) -> None:
         self._entries, self._where = entries, where
         self._globs: dict[str, list[str]] = {}  # for each channel seen, those that match it
         self._units: dict[str, str] = {}
+        for glob, entry in entries.items():
+            _check_tag(entry.tag, glob, where)
 
     def annotated(self, batch: Batch, stream: str) -> Batch:
         """`stream` is the batch's `source/stream`."""
