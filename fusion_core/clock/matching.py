@@ -18,6 +18,7 @@ _FINEST = 0.02  # seconds; faster series are averaged down
 _MOST_FITS = 12
 _ENOUGH_EVIDENCE = 60.0
 _ALL_BUT_PERFECT = 0.06  # of the variation, left unexplained
+_HOPELESS = 30  # times less evidence than the best, before fitting
 _DECISIVE = 10.0  # a log likelihood ratio that dismisses a rival
 
 
@@ -119,7 +120,14 @@ def _could_be_chance(best: Match) -> bool:
     own = best.likeness.own
     backwards = replace(best.likeness, own=Series(-own.time[::-1], own.values[::-1]))
     guesses = sorted(_guesses(backwards), key=lambda guess: -guess.agreement.evidence)
-    flukes = [fit for guess in guesses[:2] for fit in _fitted(guess) if _is_convincing(fit)]
+    # Fitting is slow, and gains little unless the errors are already small.
+    hopefuls = (
+        guess
+        for guess in guesses[:2]
+        if _HOPELESS * guess.agreement.evidence > best.agreement.evidence
+        or guess.agreement.unexplained <= _ALL_BUT_PERFECT
+    )
+    flukes = (fit for guess in hopefuls for fit in _fitted(guess) if _is_convincing(fit))
     return any(2 * fluke.agreement.evidence > best.agreement.evidence for fluke in flukes)
 
 

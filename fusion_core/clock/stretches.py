@@ -17,6 +17,7 @@ from ..plugin.samples import Floats
 
 FEWEST_SAMPLES = 8  # in a stretch's span
 _STRAYED = 12  # floors, which is four times the error of a stretch that agrees well
+_AT_A_TIME = 2**15  # shifts, which then stay in the processor's cache
 _SHORTEST_RUN = 6  # stretches
 _LONG_RUN = 300.0  # seconds of agreement that will do, however long the flight
 
@@ -88,13 +89,21 @@ class Stretches:
         """
         compared = (self._compared(trial) for trial in trials)
         squares = np.array([[*self._power(e), bias @ bias, bent**2] for e, bias, bent in compared])
-        overall = np.average(shifts, axis=1, weights=self._weights)
-        shifts = np.column_stack([shifts, overall, overall])
-        place = np.interp(shifts, trials, np.arange(len(trials)))
-        nearest = place.round().astype(int).clip(1, len(trials) - 2)
-        low, mid, high = (squares[nearest + i, np.arange(len(self) + 2)] for i in (-1, 0, 1))
-        off = place - nearest
-        between = (mid + off * (high - low) / 2 + off**2 * (high + low - 2 * mid) / 2).clip(0)
+        low, mid, high = squares[:-2], squares[1:-1], squares[2:]
+        parabolas = mid, (high - low) / 2, (high + low) / 2 - mid
+        places = (shifts - trials[1]) / (trials[1] - trials[0])
+        parts = np.array_split(places, -(-places.size // _AT_A_TIME))
+        return np.concatenate([self._costs(parabolas, part) for part in parts if len(part)])
+
+    def _costs(self, parabolas: tuple[Floats, ...], places: Floats) -> Floats:
+        """Each parabola is (trial, stretch), and `places` count in trials."""
+        overall = np.average(places, axis=1, weights=self._weights)
+        trials, width = parabolas[0].shape
+        places = np.column_stack([places, overall, overall]).clip(-1, trials)
+        nearest = places.round().clip(0, trials - 1)
+        cells, off = nearest.astype(int) * width + np.arange(width), places - nearest
+        level, slope, bend = (each.take(cells) for each in parabolas)
+        between = (level + off * (slope + off * bend)).clip(0)
         # The bias counts as one more error of unknown size. On a straight leg nothing else tells.
         bias = np.log(between[:, -2] + 6 * self._floor / self._freedom.sum()) * self._dimensions
         errors = between[:, :-2].clip(max=None if self._mixed else _STRAYED * self._floor)
