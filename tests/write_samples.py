@@ -2,7 +2,6 @@
 
 import tempfile
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 
@@ -28,8 +27,7 @@ def table(header, row):
 
 
 def ros(kind):
-    folders = SimpleNamespace(mktemp=lambda _: Path(tempfile.mkdtemp()))
-    return test_ros.write.__wrapped__(folders)(kind, test_ros.COUNT).read_bytes()
+    return test_ros.written(Path(tempfile.mkdtemp()), kind, test_ros.COUNT).read_bytes()
 
 
 FILES = {

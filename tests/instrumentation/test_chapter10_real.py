@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 import fusion_core as fc
-from fusion_adapters.instrumentation.chapter10.adapter import Chapter10, _open
+from fusion_adapters.instrumentation.chapter10.adapter import Chapter10
+from fusion_adapters.instrumentation.chapter10.packets import scan
 from instrumentation.decoded import Decoded
 
 YEARS = {"discrete": 2018, "ethernet": 2018, "pcm": 2009, "sample": None}
@@ -33,7 +34,8 @@ def opened(real):
 @pytest.mark.parametrize(("name", "year"), YEARS.items())
 def test_packets_and_time_agree_with_other_readers(opened, name, year):
     path, facts, read, _ = opened(name)
-    assert Counter(map(hex, _open(path).headers["type"].tolist())) == facts["packets_by_type"]
+    with path.open("rb") as file:
+        assert Counter(map(hex, scan(file).headers["type"].tolist())) == facts["packets_by_type"]
     cut = facts["trailing_partial_bytes"]
     assert (f"its last {cut:,} bytes" in read.notices) == bool(cut)
     assert "checksum" not in read.notices

@@ -1,6 +1,5 @@
 import gzip
 import json
-from contextlib import suppress
 
 import pytest
 from hypothesis import given
@@ -137,13 +136,6 @@ def test_a_trace_is_read_on_past_damage(read_as):
     radar = read_as(ReadsbTrace(), TRACE.replace("52,", "5\0"))
     assert radar["latitude"] == [50, 51, 53, 54, 55]
     assert "damaged in 1 place(s)" in radar.notices
-
-
-@given(st.sampled_from(list(SAMPLES)), st.integers(0, 400), st.binary(min_size=1, max_size=6))
-def test_damage_anywhere_gives_plots_or_a_clear_error(read_as, adapter, at, junk):
-    content = SAMPLES[adapter].encode()
-    with suppress(fc.InputError):
-        assert read_as(adapter(), content[:at] + junk + content[at + len(junk) :]).batches
 
 
 @pytest.mark.parametrize("is_live", [False, True])

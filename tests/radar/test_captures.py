@@ -1,11 +1,9 @@
 import struct
-from contextlib import suppress
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-import fusion_core as fc
 from fusion_adapters.radar.asterix import Asterix
 from radar.records import block, plot
 
@@ -153,10 +151,3 @@ def test_reading_resumes_after_junk_between_packets(read, write):
     radar = read(capture[:at] + b"\xff" * 21 + capture[at:])
     assert radar.times == {"412": list(range(6))}
     assert "1 place(s): 21 bytes" in radar.notices
-
-
-@given(st.sampled_from([pcap, pcapng]), st.integers(4, 90), st.binary(max_size=40))
-def test_a_damaged_header_gives_plots_or_a_clear_error(read, write, at, junk):
-    capture = write(packets(range(3)))
-    with suppress(fc.InputError):
-        assert read(capture[:at] + junk + capture[at + len(junk) :]).batches

@@ -1,5 +1,4 @@
 import struct
-from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
@@ -193,12 +192,6 @@ def test_a_format_with_an_unknown_code_is_named_and_the_rest_is_read(read):
     log = read(ATT, odd, odd(1), *SAMPLES)
     assert list(log.times) == ["ATT"]
     assert "ODD" in log.notices
-
-
-@given(st.integers(0, len(LOG) - 1), st.binary(min_size=1, max_size=8))
-def test_damage_anywhere_is_survived_or_is_an_input_error(read, at, junk):
-    with suppress(fc.InputError):
-        read(LOG[:at], junk, LOG[at + len(junk) :])
 
 
 def test_a_log_is_recognised_by_content_alone():

@@ -1,5 +1,4 @@
 import io
-from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -196,13 +195,6 @@ def test_a_damaged_variable_costs_no_other(as_file):
     content[len(version_5({"t": TIME})) + 60] ^= 0xFF
     log = Readings(Matlab(), as_file(content))
     assert (list(log.columns), "1 variable(s)" in log.notices) == (["data/b", "data/c"], True)
-
-
-@given(st.booleans(), st.integers(128, 500), st.binary(min_size=1, max_size=4))
-def test_damage_anywhere_is_survived_or_is_an_input_error(as_file, compressed, at, junk):
-    content = version_5({"log": VARIABLES | {"pilot": "Ada"}}, compressed)
-    with suppress(fc.InputError):
-        Readings(Matlab(), as_file(content[:at] + junk + content[at + len(junk) :]))
 
 
 def test_a_real_airliner_flight_has_its_codes_masked_and_its_date(shared_data):

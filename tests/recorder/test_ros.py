@@ -1,10 +1,10 @@
 import sqlite3
-from contextlib import closing, suppress
+from contextlib import closing
 from functools import cache
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from rosbags import rosbag1, rosbag2
 from rosbags.highlevel import AnyReader
@@ -51,31 +51,33 @@ def built(types, name, values):
     return types.types[name](**fields)
 
 
+def written(folder, kind, messages):
+    """Each message is its topic, type, seconds after the start, and values."""
+    container, _, compression = kind.partition("-")
+    types = store(container == "bag")
+    folder.mkdir(exist_ok=True)
+    if container == "bag":
+        writer, serialise = rosbag1.Writer(folder / "log.bag"), types.serialize_ros1
+        if compression:
+            writer.set_compression(writer.CompressionFormat[compression.upper()])
+    else:
+        plugin = rosbag2.StoragePlugin["MCAP" if container == "mcap" else "SQLITE3"]
+        writer = rosbag2.Writer(folder / "log", version=9, storage_plugin=plugin)
+        serialise = types.serialize_cdr
+        if compression:
+            modes = rosbag2.CompressionMode.STORAGE, rosbag2.CompressionFormat.ZSTD
+            writer.set_compression(*modes)
+    with writer:
+        connect = cache(lambda *topic: writer.add_connection(*topic, typestore=types))
+        for topic, name, time, values in messages:
+            data = serialise(built(types, name, values), name)
+            writer.write(connect(topic, name), round((START + time) * 1e9), data)
+    return next(folder.rglob(f"*.{container}"))
+
+
 @pytest.fixture(scope="module")
 def write(tmp_path_factory):
-    def write(kind, messages):
-        """Each message is its topic, type, seconds after the start, and values."""
-        container, _, compression = kind.partition("-")
-        types, folder = store(container == "bag"), tmp_path_factory.mktemp("ros")
-        if container == "bag":
-            writer, serialise = rosbag1.Writer(folder / "log.bag"), types.serialize_ros1
-            if compression:
-                writer.set_compression(writer.CompressionFormat[compression.upper()])
-        else:
-            plugin = rosbag2.StoragePlugin["MCAP" if container == "mcap" else "SQLITE3"]
-            writer = rosbag2.Writer(folder / "log", version=9, storage_plugin=plugin)
-            serialise = types.serialize_cdr
-            if compression:
-                modes = rosbag2.CompressionMode.STORAGE, rosbag2.CompressionFormat.ZSTD
-                writer.set_compression(*modes)
-        with writer:
-            connect = cache(lambda *topic: writer.add_connection(*topic, typestore=types))
-            for topic, name, time, values in messages:
-                data = serialise(built(types, name, values), name)
-                writer.write(connect(topic, name), round((START + time) * 1e9), data)
-        return next(folder.rglob(f"*.{container}"))
-
-    return write
+    return lambda kind, messages: written(tmp_path_factory.mktemp("ros"), kind, messages)
 
 
 @pytest.fixture(scope="module")
@@ -206,16 +208,6 @@ def test_reading_resumes_after_damage(contents, as_file, kind):
     log = Readings(KINDS[kind](), as_file(content[:at] + b"\xff" * 12 + content[at + 12 :]))
     assert log.values("test.probe/last") == [*range(1, 11), *range(12, 21)]
     assert "damaged in 1 place(s)" in log.notices
-
-
-@pytest.mark.parametrize("kind", KINDS)
-@settings(max_examples=25)
-@given(st.floats(0, 0.999), st.binary(min_size=1, max_size=8))
-def test_damage_anywhere_is_survived_or_is_an_input_error(contents, as_file, kind, share, junk):
-    content = contents(kind)
-    at = int(share * len(content))
-    with suppress(fc.InputError):
-        Readings(KINDS[kind](), as_file(content[:at] + junk + content[at + len(junk) :]))
 
 
 @pytest.mark.parametrize(

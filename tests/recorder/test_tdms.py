@@ -1,5 +1,4 @@
 import io
-from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -64,12 +63,6 @@ def test_a_file_cut_at_any_byte_keeps_every_whole_sample(read, size):
         log = read(FILE[:size])
         assert log.values("Wing.4Hz/strain") == list(range(whole))
         assert ("cut short" in log.notices) == (size not in ends)
-
-
-@given(st.integers(0, len(FILE) - 1), st.binary(min_size=1, max_size=4))
-def test_damage_anywhere_is_survived_or_is_an_input_error(read, at, junk):
-    with suppress(fc.InputError):
-        read(FILE[:at] + junk + FILE[at + len(junk) :])
 
 
 @pytest.mark.parametrize(

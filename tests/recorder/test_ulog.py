@@ -1,7 +1,6 @@
 import json
 import math
 import struct
-from contextlib import suppress
 from datetime import datetime
 
 import numpy as np
@@ -193,12 +192,6 @@ def test_a_long_message_whose_bytes_look_like_a_header_is_not_damage(read):
     blob = message("M", b"\0" + bytes([15]) + b"uint8_t[1103] z" + lookalike + bytes(1100))
     log = read(HEADER, DEFINITIONS, blob, *SAMPLES)
     assert (log.times["sensor_accel"], log.notices) == (list(range(1, 21)), "")
-
-
-@given(st.integers(0, len(LOG) - 1), st.binary(min_size=1, max_size=8))
-def test_damage_anywhere_is_survived_or_is_an_input_error(read, at, junk):
-    with suppress(fc.InputError):
-        read(LOG[:at], junk, LOG[at + len(junk) :])
 
 
 def test_samples_that_match_no_layout_are_counted(read):

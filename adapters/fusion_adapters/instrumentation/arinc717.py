@@ -57,7 +57,8 @@ class Arinc717(fc.Adapter):
         decoder = Decoder(parameters, self.raw_words)
         for done, batch in enumerate(decoder.frames(subframes), start=1):
             yield replace(batch, progress=done / (len(parameters) + 1))
-        yield from map(fc.Notice, [*notices, *losses, *decoder.absences()])
+        yield from losses
+        yield from map(fc.Notice, [*notices, *decoder.absences()])
         if not parameters:
             yield fc.Notice(f"its words are raw. {RAW_HINT}")
 

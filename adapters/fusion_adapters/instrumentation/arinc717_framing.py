@@ -6,8 +6,11 @@ from itertools import compress, product
 
 import numpy as np
 
+import fusion_core as fc
+
+from ..recorder.records import Bytes, Losses
 from . import bits
-from .bits import Bytes, Ints
+from .bits import Ints
 from .decoder import Subframes
 from .sync import Syncs
 
@@ -47,7 +50,7 @@ def find_layout(content: Bytes) -> Layout | None:
     return None
 
 
-def read_subframes(content: Bytes, layout: Layout) -> tuple[Subframes, list[str]]:
+def read_subframes(content: Bytes, layout: Layout) -> tuple[Subframes, list[fc.Notice]]:
     """The whole subframes, and what was lost."""
     stream = _MIRROR[content] if layout.mirrored else content
     end = 8 * len(content) + layout.slot - WIDTH  # the last word needs no padding after it
@@ -82,14 +85,15 @@ def _syncs(stream: Bytes, msb_first: bool) -> Syncs:
     return Syncs(*bits.find(stream, _SYNC, WIDTH, msb_first=msb_first), len(_SYNC))
 
 
-def _losses(starts: Ints, subframes: Subframes, length: int, end: int) -> Iterator[str]:
+def _losses(starts: Ints, subframes: Subframes, length: int, end: int) -> Iterator[fc.Notice]:
     if before := starts[0] // 8:
-        yield f"the first {before:,} bytes hold no whole subframe."
+        yield fc.Notice(f"the first {before:,} bytes hold no whole subframe.")
     skipped = np.diff(starts) - length
     if len(gaps := np.flatnonzero((skipped > 0) | (np.diff(subframes.time) > 1))):
-        yield (
+        yield fc.Notice(
             f"sync is lost in {len(gaps):,} place(s), first after {subframes.time[gaps[0]] + 1:g} "
-            f"s: {skipped.sum() // 8:,} bytes were skipped, and the time across them is estimated."
+            f"s: {skipped.sum() // 8:,} bytes were skipped, and the time across them is estimated.",
+            lost="records",
         )
     if after := (end - starts[-1] - length) // 8:
-        yield f"the recording is cut short: its last {after:,} bytes hold no whole subframe."
+        yield from Losses(cut_bytes=int(after)).notices("subframe")

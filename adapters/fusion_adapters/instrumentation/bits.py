@@ -7,7 +7,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-Bytes = NDArray[np.uint8]
+from ..recorder.records import Bytes
+
 Ints = NDArray[Any]  # of any integer type
 
 WIDEST_WORD = 57  # at any bit offset, this many bits lie within eight bytes

@@ -34,7 +34,9 @@ def is_date(unix_time: Any) -> Any:
 
 def counted_seconds(ticks: NDArray[Any], per_second: float) -> Seconds:
     """A counter as seconds that run on where it overflowed 32 bits, whatever type holds it."""
-    return Unwrapper([2**32 / per_second], time_of_day=False).unwrap(ticks / per_second)
+    seconds, period = ticks / per_second, 2**32 / per_second
+    is_short = np.ptp(seconds) < period / 2
+    return seconds if is_short else Unwrapper([period], time_of_day=False).unwrap(seconds)
 
 
 def restarts(time: Seconds) -> list[int]:

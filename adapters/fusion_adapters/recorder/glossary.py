@@ -56,7 +56,6 @@ def columns_of(name: str, values: NDArray[Any], meaning: Meaning) -> list[fc.Col
         unit, parts = _FRACTIONS[unit]
         values, invalid = values / parts, tuple(code / parts for code in invalid)
     is_state = values.dtype.kind in "ub" and not unit and tag != "actuator"
-    values = np.ascontiguousarray(values)
     return [fc.Column(name, values, unit, "discrete" if is_state else None, tag, invalid)]
 
 

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import reduce
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 import fusion_core as fc
@@ -15,7 +16,17 @@ from .glossary import as_text
 Offsets = NDArray[np.int64]
 Bytes = NDArray[np.uint8]
 
+_BLOCK = 2**18
 _MOST_INSTANCES = 64  # more values than this do not number sensors
+
+
+def offsets_of(raw: Bytes, marks: bytes) -> Offsets:
+    """Where any of these bytes lies. By blocks, which stay in the cache and take no memory."""
+    found = [np.empty(0, np.int64)]
+    for at in range(0, len(raw), _BLOCK):
+        hits = [raw[at : at + _BLOCK] == mark for mark in marks]
+        found.append(at + np.flatnonzero(reduce(np.logical_or, hits)))
+    return np.concatenate(found)
 
 
 def outermost(starts: Offsets, ends: Offsets) -> NDArray[np.bool_]:
@@ -29,16 +40,18 @@ def outermost(starts: Offsets, ends: Offsets) -> NDArray[np.bool_]:
 
 def gather(raw: Bytes, starts: Offsets, dtype: np.dtype[Any]) -> NDArray[Any]:
     """The value of this type that lies at each offset."""
-    return sliding_window_view(raw, dtype.itemsize)[starts].view(dtype)[:, 0]
+    size = dtype.itemsize
+    windows = np.ndarray(max(len(raw) - size + 1, 0), f"V{size}", raw, strides=(1,))
+    return windows[starts].view(dtype)
 
 
 def groups(keys: NDArray[Any]) -> Iterator[tuple[Any, Offsets]]:
     """Each distinct key, with the rows that have it in their first order."""
     order = np.argsort(keys, kind="stable")
     ranked = keys[order]
-    for rows in np.split(order, np.flatnonzero(ranked[1:] != ranked[:-1]) + 1):
-        if len(rows):
-            yield keys[rows[0]].item(), rows
+    edges = [0, *(np.flatnonzero(ranked[1:] != ranked[:-1]) + 1).tolist(), len(keys)]
+    for start, stop in pairwise(edges) if len(keys) else ():
+        yield ranked.item(start), order[start:stop]
 
 
 def instances(stream: str, keys: NDArray[Any] | None) -> list[tuple[str, Offsets | slice]]:
@@ -70,10 +83,12 @@ class Losses:
     def notices(self, record: str = "message") -> Iterator[fc.Notice]:
         if self.cut_bytes:
             yield fc.Notice(
-                f"the file is cut short: its last {self.cut_bytes:,} bytes hold no whole {record}."
+                f"the file is cut short: its last {self.cut_bytes:,} bytes hold no whole {record}.",
+                lost="end",
             )
         if self.damaged_places:
             yield fc.Notice(
                 f"the file is damaged in {self.damaged_places:,} place(s): "
-                f"{self.damaged_bytes:,} bytes were skipped."
+                f"{self.damaged_bytes:,} bytes were skipped.",
+                lost="records",
             )

@@ -1,6 +1,5 @@
 """The adapter: each channel goes to the reader for its type."""
 
-import mmap
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
@@ -12,11 +11,12 @@ import numpy as np
 
 import fusion_core as fc
 
+from ...recorder.records import groups
 from ..decoder import RAW_HINT, Decoder, listed
 from ..parameter_table import read_parameters
 from ..parameters import Parameter
 from . import buses, measurements, pcm, sampled
-from .channel import Channel, grouped
+from .channel import Channel
 from .clock import TIME_TYPES, Clock, read_clock
 from .packets import Recording, begins_a_recording, scan
 from .tmats import Attributes, Setup, Unreadable
@@ -77,16 +77,25 @@ class Chapter10(fc.Adapter):
         if self.year is not None and not 1990 <= self.year <= 2200:
             raise fc.InputError(path, f"year must be from 1990 to 2200, not {self.year}.")
         table, notices = read_parameters(self.parameters) if self.parameters else ([], [])
-        recording = _open(path)
+        yield from map(fc.Notice, notices)
+        with path.open("rb") as file:
+            if not len((recording := scan(file)).offsets):
+                raise fc.InputError(path, "it holds no whole Chapter 10 packet.")
+            yield from self._read_channels(path, recording, table)
+
+    def _read_channels(
+        self, path: Path, recording: Recording, table: list[Parameter]
+    ) -> Iterator[fc.Reading]:
         setup = self._setup(recording)
         clock = read_clock(recording, self.year, setup.dated())
         yield replace(clock.facts, metadata=_identity(setup))
-        yield from map(fc.Notice, [*recording.losses, *clock.notices, *notices])
+        yield from recording.losses.notices("packet")
+        yield from map(fc.Notice, clock.notices)
         stated = fc.Column("time_of_day", clock.stated, "s", tag="clock")
         yield fc.Batch("time", clock.time[clock.marks], [stated])
 
         headers, unread, done = recording.headers, Counter[int](), 0
-        found = dict(grouped(headers["channel"].astype(np.int32) << 8 | headers["type"]))
+        found = dict(groups(headers["channel"].astype(np.int32) << 8 | headers["type"]))
         assigned = self._assigned(table, {key >> 8 for key in found if key & 0xFF in _READERS})
         for key, indices in found.items():
             number, kind = divmod(key, 256)
@@ -160,21 +169,12 @@ def _reported(channel: Channel, readings: Iterable[fc.Reading], done: int) -> It
         for reading in readings:
             if channel.bytes_read > shown:
                 shown = channel.bytes_read
-                reading = replace(reading, progress=(done + shown) / len(channel.recording.content))
+                reading = replace(reading, progress=(done + shown) / channel.recording.size)
             yield reading
     except Unreadable as error:
-        yield fc.Notice(f"{channel.name} was not read: {error}.")
+        yield fc.Notice(f"{channel.name} was not read: {error}.", lost="records" if shown else None)
     if lost := [f"{count:,} {cause}" for cause, count in channel.lost.items() if count]:
-        yield fc.Notice(f"{channel.name} lost data to {', '.join(lost)}.")
-
-
-def _open(path: Path) -> Recording:
-    with path.open("rb") as file:
-        if path.stat().st_size:
-            recording = scan(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
-            if len(recording.offsets):
-                return recording
-    raise fc.InputError(path, "it holds no whole Chapter 10 packet.")
+        yield fc.Notice(f"{channel.name} lost data to {', '.join(lost)}.", lost="records")
 
 
 def _identity(setup: Setup) -> dict[str, object]:

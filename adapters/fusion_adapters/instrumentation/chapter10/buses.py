@@ -8,11 +8,12 @@ import numpy as np
 
 import fusion_core as fc
 
+from ...recorder.records import gather, groups
 from .. import bits
 from ..bits import Ints
 from ..decoder import Decoder, Words
 from ..parameters import Numbers, Parameter, Part
-from .channel import Channel, Packets, grouped, within
+from .channel import Channel, Packets, within
 from .clock import TICKS
 
 _MESSAGE_HEADER = 7  # words: the stamp, block status, gap times and length
@@ -26,9 +27,10 @@ _DATA_FIELD = Part(1, 11, 29)
 def read_1553(channel: Channel, decoder: Decoder) -> Iterator[fc.Batch]:
     for packets in channel.chunks():
         words, starts, owner = _messages(packets, channel)
-        time = packets.stamped(words[starts[:, None] + np.arange(4)].view(np.uint8), owner)
-        status, length, first = words[starts + 4], words[starts + 6] // 2, starts + _MESSAGE_HEADER
-        command = words[first]
+        head, first = _runs(words, starts, _MESSAGE_HEADER + 1), starts + _MESSAGE_HEADER
+        time = packets.stamped(head[:, :4].view(np.uint8), owner)
+        status, length = head[:, 4].copy(), head[:, 6] // 2
+        command = head[:, 7].copy()
         columns = [
             fc.Column("command", command, kind="discrete", tag="identifier"),
             fc.Column("bus_b", status >> 13 & 1, kind="discrete", tag="identifier"),
@@ -42,19 +44,19 @@ def read_1553(channel: Channel, decoder: Decoder) -> Iterator[fc.Batch]:
         skip = np.where(relayed, 3, 1 + (command >> 10 & 1))
         messages = np.concatenate([np.arange(len(first)), np.flatnonzero(relayed)])
         commands = np.concatenate([command, words[first[relayed] + 1]])
-        for key, members in grouped(commands):
+        for key, members in groups(commands):
             terminal, direction, subaddress = key >> 11, key >> 10 & 1, key >> 5 & 31
             # In place of a word count there may be a mode code. Those from 16 up bring one word.
             size = key & 31 if subaddress in (0, 31) else key & 31 or 32
             count = size >> 4 if subaddress in (0, 31) else size
-            rows = np.sort(messages[members])
+            rows = np.sort(messages[members], kind="stable")
             rows = rows[(length[rows] >= skip[rows] + count) & (status[rows] & _BAD_WORDS == 0)]
             if count and len(rows):
                 name = f"{terminal:02}-{'RT'[direction]}-{subaddress:02}-{size:02}"
                 message = Words(
                     f"{channel.name}.{name}",
                     time[rows],
-                    words[(first[rows] + skip[rows])[:, None] + np.arange(count)],
+                    _runs(words, first[rows] + skip[rows], count),
                     dict.fromkeys(range(1, count + 1), 16),
                     {"terminal": terminal, "direction": direction, "subaddress": subaddress},
                 )
@@ -64,17 +66,30 @@ def read_1553(channel: Channel, decoder: Decoder) -> Iterator[fc.Batch]:
 def _messages(packets: Packets, channel: Channel) -> tuple[Ints, Ints, Ints]:
     """All the 16-bit words, where each message starts in them, and the packet that it lies in."""
     words = packets.records(2)[0].view("<u2")[:, 0]
-    starts: list[int] = []
-    lengths, counts, end = words.astype(np.uint16).data, [], 0
-    for spec, body in zip(packets.specs, packets.bodies, strict=True):
-        at, end, before = end, end + len(body) // 2, len(starts)
-        while at + _MESSAGE_HEADER < end and (length := lengths[at + 6] // 2):
-            if (following := at + _MESSAGE_HEADER + length) <= end:
-                starts.append(at)
-            at = following
-        counts.append(len(starts) - before)
-        channel.lost["malformed message(s)"] += max((spec & 0xFFFFFF) - counts[-1], 0)
-    return words, np.array(starts, np.int64), np.repeat(np.arange(len(counts)), counts)
+    sizes = np.array([len(body) // 2 for body in packets.bodies])
+    ends, is_start = sizes.cumsum(), np.zeros(len(words), bool)
+    # Each message gives the place of the next, so all the packets are walked in step.
+    at, end = ends - sizes, ends
+    while (going := at + _MESSAGE_HEADER < end).any():
+        at, end = at[going], end[going]
+        length = words[at + 6] // 2
+        following = np.where(length > 0, at + _MESSAGE_HEADER + length, end + 1)
+        is_start[at] = following <= end
+        at = following
+    starts = np.flatnonzero(is_start)
+    counts = np.diff(np.searchsorted(starts, ends), prepend=0)
+    stated = np.array(packets.specs) & 0xFFFFFF
+    channel.lost["malformed message(s)"] += int(np.maximum(stated - counts, 0).sum())
+    return words, starts, np.repeat(np.arange(len(counts)), counts)
+
+
+def _runs(words: Ints, starts: Ints, count: int) -> Ints:
+    """A row of so many words from each start."""
+    return (
+        gather(words.view(np.uint8), 2 * starts, np.dtype(f"V{2 * count}"))
+        .view("<u2")
+        .reshape(-1, count)
+    )
 
 
 def read_429(channel: Channel, decoder: Decoder) -> Iterator[fc.Batch]:
@@ -89,7 +104,7 @@ def read_429(channel: Channel, decoder: Decoder) -> Iterator[fc.Batch]:
         channel.lost["word(s) with a parity or format error"] += int((~sound).sum())
         header, word, time = header[sound], word[sound], time[sound]
         data = (word << 3).view(np.int32) >> 13
-        for key, rows in grouped((header >> 24 << 8 | _LABELS[word & 0xFF]).astype(np.uint16)):
+        for key, rows in groups((header >> 24 << 8 | _LABELS[word & 0xFF]).astype(np.uint16)):
             bus, label, own = key >> 8, key & 0xFF, word[rows]
             stream = f"{channel.name}.{bus}.{label:03o}"
             address = {"bus": bus, "label": label, "sdi": None}

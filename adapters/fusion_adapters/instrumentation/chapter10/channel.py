@@ -9,12 +9,13 @@ import numpy as np
 
 import fusion_core as fc
 
-from ..bits import Bytes, Ints
+from ...recorder.records import Bytes
+from ..bits import Ints
 from .clock import TICKS, ticks_between
 from .packets import OVERFLOW, SECONDARY_HEADER, SECONDARY_STAMPS, Recording
 from .tmats import Attributes, Setup
 
-_CHUNK = 2**21
+_CHUNK = 2**23  # bytes; a bus has hundreds of streams, and each batch of each has its cost
 
 
 @dataclass(frozen=True)
@@ -63,12 +64,13 @@ class Channel:
     def attributes(self) -> Attributes:
         return self.setup.channel(self.number)
 
-    def chunks(self) -> Iterator[Packets]:
+    def chunks(self, growth: int = 1) -> Iterator[Packets]:
+        """They are `growth` times smaller, for a reader that makes much of few bytes."""
         headers = self.recording.headers[self.indices]
         steps = np.diff(headers["sequence"])
         self.lost["break(s) in the numbering of its packets"] = int((steps > 1).sum())
         self.lost["overflow(s) in the recorder"] = int((headers["flags"] & OVERFLOW > 0).sum())
-        chunk = np.cumsum(headers["size"], dtype=np.int64) // _CHUNK
+        chunk = np.cumsum(headers["size"], dtype=np.int64) * growth // _CHUNK
         for indices in np.split(self.indices, np.flatnonzero(np.diff(chunk)) + 1):
             self.bytes_read += int(self.recording.headers["size"][indices].sum())
             intact = list(self.recording.bodies(indices))
@@ -92,14 +94,6 @@ def within(owner: Ints) -> Ints:
     counts = np.bincount(owner)
     places: Ints = np.arange(len(owner)) - np.repeat(np.cumsum(counts) - counts, counts)
     return places
-
-
-def grouped(keys: Ints) -> Iterator[tuple[int, Ints]]:
-    """Each key, and the indices that have it, in order."""
-    order = np.argsort(keys, kind="stable")
-    distinct, firsts = np.unique(keys[order], return_index=True)
-    edges = [*firsts.tolist(), len(keys)]
-    return ((key, order[edges[n] : edges[n + 1]]) for n, key in enumerate(distinct.tolist()))
 
 
 def _nanoseconds(stamps: Ints, form: Ints) -> Ints:

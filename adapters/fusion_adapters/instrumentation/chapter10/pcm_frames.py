@@ -8,8 +8,9 @@ import numpy as np
 
 import fusion_core as fc
 
+from ...recorder.records import Bytes
 from .. import bits
-from ..bits import Bytes, Ints
+from ..bits import Ints
 from ..sync import Syncs
 from .channel import Channel, Packets, within
 from .tmats import Attributes, Unreadable

@@ -7,10 +7,11 @@ import numpy as np
 
 import fusion_core as fc
 
+from ...recorder.records import groups
 from .. import bits
 from ..decoder import Decoder, Words
 from ..parameters import Encoding, Parameter, Part
-from .channel import Channel, Packets, grouped, within
+from .channel import Channel, Packets, within
 from .tmats import Attributes, Unreadable
 
 _FORMATS: dict[str, Encoding] = {
@@ -27,7 +28,7 @@ _LONGEST_SCHEDULE = 2**21  # samples; no packet holds more
 
 def read_discretes(channel: Channel, decoder: Decoder) -> Iterator[fc.Batch]:
     spec = None
-    for packets in channel.chunks():
+    for packets in channel.chunks(growth=4):
         spec = packets.specs[0] if spec is None else spec
         width, from_the_top = spec >> 3 & 31 or 32, spec & 2
         records, owner = packets.records(12)
@@ -85,14 +86,14 @@ def read_analog(channel: Channel, decoder: Decoder) -> Iterator[fc.Batch]:
     rate, schedule = channel.attributes.real("ASR"), None
     if rate <= 0:
         raise Unreadable("the setup record gives it no sample rate")
-    for packets in channel.chunks():
+    for packets in channel.chunks(growth=4):
         if schedule is None:
             schedule = _Schedule(packets)
             rate /= 2 ** int(schedule.factors.min())
             decoder.parameters = list(_with_defaults(decoder, schedule, channel.attributes))
         samples, owner = schedule.samples(packets)
         began = packets.time[owner] + within(owner) * (schedule.instants / rate)
-        for every, members in grouped(schedule.every):
+        for every, members in groups(schedule.every):
             due = np.isin(schedule.turns, members)
             numbers, widths = schedule.numbers[members], schedule.widths[members]
             words = Words(

@@ -10,8 +10,8 @@ import numpy as np
 
 import fusion_core as fc
 
+from ...recorder.records import Bytes
 from ...video.container import read_video
-from ..bits import Bytes
 from .channel import Channel, Packets, within
 from .tmats import Unreadable
 
@@ -43,7 +43,7 @@ def read_camera(channel: Channel, where: Path, rate: float) -> Iterator[fc.Readi
                             lead -= round((reading.time[0] + lead - first) / _PTS_WRAP) * _PTS_WRAP
                         yield fc.Frames(reading.time + lead, reading.images)
                     case fc.Notice():
-                        yield fc.Notice(f"{channel.name}: {reading.text}")
+                        yield replace(reading, text=f"{channel.name}: {reading.text}")
                     case fc.SourceFacts(ended=float(ended)):
                         yield replace(
                             reading, kind="video", began=None, ended=ended + lead, utc=None

@@ -20,6 +20,8 @@ _IDENTITY = {"registration": "r", "type": "t", "description": "desc"}
 _NUMBERS = "time latitude longitude altitude flight_level ground_speed heading climb_rate on_ground"
 _GEOMETRIC_ALTITUDE = 8  # a flag. Flag 1, "stale", marks a gap before a point, not a repeat.
 _LONGEST_POINT = 2**13  # characters
+_LONGEST_TRACE = 2**26  # a busy aircraft's day takes a twentieth of this
+_MOST_FALSE_STARTS = 10_000
 
 
 class ReadsbTrace(fc.Adapter):
@@ -40,8 +42,14 @@ class ReadsbTrace(fc.Adapter):
         import polars as pl
 
         with path.open("rb") as file:
-            pieces = Text(file)
-            text = "".join(pieces)
+            pieces, text = Text(file), ""
+            for piece in pieces:
+                if len(text := text + piece) > _LONGEST_TRACE:
+                    raise fc.InputError(
+                        path,
+                        f"it expands to over {_LONGEST_TRACE >> 20} MiB, the limit for a trace. "
+                        "Give each day's trace a file of its own.",
+                    )
         address, began, trace = (it.search(text) for it in (_ADDRESS, _TIMESTAMP, _TRACE))
         if not (address and began and trace):
             raise fc.InputError(path, 'a readsb trace needs "icao", "timestamp" and "trace".')
@@ -56,9 +64,13 @@ class ReadsbTrace(fc.Adapter):
         )
         yield from self._streams.batches(without_repeats(plots))
         if damaged:
-            yield fc.Notice(f"the trace is damaged in {damaged:,} place(s), which were skipped.")
+            yield fc.Notice(
+                f"the trace is damaged in {damaged:,} place(s), which were skipped.", lost="records"
+            )
         if pieces.is_broken or not _END.match(text, end):
-            yield fc.Notice("the file is cut short: what follows its last whole point is lost.")
+            yield fc.Notice(
+                "the file is cut short: what follows its last whole point is lost.", lost="end"
+            )
         header = dict(re.findall(r'"(\w+)"\s*:\s*"([^"]*)"', text[: trace.start()]))
         identity = {name: header[key] for name, key in _IDENTITY.items() if key in header}
         yield fc.SourceFacts(utc=0.0, metadata={"plots": len(points), **identity})
@@ -71,12 +83,14 @@ def _points(text: str, start: int) -> tuple[list[tuple[Any, ...]], int, int]:
     """
     decode = json.JSONDecoder(parse_int=float).raw_decode
     points, damaged, at, end = [], 0, start, start
-    while match := _POINT.search(text, at):
+    false_starts = 0
+    while false_starts < _MOST_FALSE_STARTS and (match := _POINT.search(text, at)):
         at = match.end()
         try:
             point, length = decode(text[match.start() : match.start() + _LONGEST_POINT])
             points.append(_plot(*point))
         except (ValueError, TypeError, OverflowError, RecursionError):
+            false_starts += 1
             continue
         damaged += text[end : match.start()].strip() not in ("", ",")
         at = end = match.start() + length

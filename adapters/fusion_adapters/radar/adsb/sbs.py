@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import fusion_core as fc
 
+from ...allowance import Allowance
 from ..streams import FOOT, Streams
 from .text import Text, first_text
 
@@ -48,14 +49,15 @@ class Sbs(fc.Adapter):
             raise fc.InputError(path, f"utc_offset is in hours, so it cannot be {self.utc_offset}.")
         pieces, rest = [], ""
         with path.open("rb") as file:
-            text = Text(file)
+            text, allowance = Text(file), Allowance(path)
             for piece in text:
-                *lines, rest = (rest[-1000:] + piece).replace("\r", "\n").split("\n")
+                allowance.spend(len(piece))
+                lines, _, rest = (rest[-1000:] + piece).replace("\r", "\n").rpartition("\n")
                 pieces.append(_parse(lines))
                 yield fc.Reading(progress=text.progress)
         # Nothing marks the end of a number, so a final line counts only with all of its fields.
         is_cut = bool(rest) and rest.count(",") < _FIELDS - 1
-        pieces.append(_parse([] if is_cut else [rest]))
+        pieces.append(_parse("" if is_cut else rest))
         messages = pl.concat(frame for frame, _ in pieces)
         if not messages.height:
             raise fc.InputError(path, "it holds no whole SBS message with a date and a time.")
@@ -64,7 +66,9 @@ class Sbs(fc.Adapter):
         plots = distinct.filter(informative).with_columns(stream="address")
         yield from self._streams.batches(plots)
         if is_cut or text.is_broken:
-            yield fc.Notice("the file is cut short: what follows its last whole message is lost.")
+            yield fc.Notice(
+                "the file is cut short: what follows its last whole message is lost.", lost="end"
+            )
         if unreadable := sum(count for _, count in pieces):
             yield fc.Notice(f"{unreadable:,} line(s) that are not SBS messages were skipped.")
         if self.utc_offset is None:
@@ -82,11 +86,11 @@ class Sbs(fc.Adapter):
         )
 
 
-def _parse(lines: list[str]) -> tuple[pl.DataFrame, int]:
+def _parse(lines: str) -> tuple[pl.DataFrame, int]:
     """The messages in these lines, and the number of lines that could not be read."""
     import polars as pl
 
-    text = pl.Series(lines, dtype=pl.String).str.strip_chars()
+    text = pl.Series(list(filter(None, lines.split("\n"))), dtype=pl.String).str.strip_chars()
     text = text.filter(~text.str.contains(_NOTHING_TO_READ))
     fields = text.filter(text.str.contains(_MESSAGE)).str.split_exact(",", _FIELDS - 1)
 

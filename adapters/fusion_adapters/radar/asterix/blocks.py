@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterator
 from mmap import mmap
 
+from ...recorder.records import Losses
 from .layouts import CAT021, CAT034, CAT048, CAT062, Compound, Found
 
 Block = tuple[int, bytes, list[Found]]  # its category, its bytes, and its records' items
@@ -72,8 +73,7 @@ class Blocks:
         self.decoded: Counter[int] = Counter()  # blocks by category
         self.skipped: Counter[int] = Counter()
         self.other_editions: Counter[str] = Counter()  # CAT021 blocks by the editions that fit
-        self.damaged_places = 0
-        self.damaged_bytes = 0
+        self.damage = Losses()
         self.cut_bytes: int | None = None  # 0 when a block is cut between two records
 
     def scan(self, data: bytes | mmap) -> Iterator[Block]:
@@ -92,7 +92,7 @@ class Blocks:
                 self.other_editions.update(editions)
             # Nothing vouches for the length of a block that was not decoded, so look inside it.
             elif resume := self._sound_block(data, at + 1, end if whole else size):
-                self._count_damage(resume - at)
+                self.damage.skip(resume - at)
                 end = resume
             elif not whole:
                 if records:
@@ -100,7 +100,7 @@ class Blocks:
                 self.cut_bytes = (self.cut_bytes or 0) + size - at - (length if records else 0)
                 end = size
             elif layout and category != 34:
-                self._count_damage(end - at)
+                self.damage.skip(end - at)
             else:
                 self.skipped[category] += 1
             self.at = at = end
@@ -114,10 +114,6 @@ class Blocks:
             if records and length == end - at:
                 return at
         return None
-
-    def _count_damage(self, size: int) -> None:
-        self.damaged_places += 1
-        self.damaged_bytes += size
 
 
 def _records(block: bytes, layout: Compound, sensor: bytes = b"") -> tuple[list[Found], int]:

@@ -6,6 +6,8 @@ import struct
 from collections.abc import Iterator
 from mmap import mmap
 
+from ...recorder.records import Losses
+
 Packet = tuple[float, int, bytes]  # Unix time (NaN when there is none), link type, bytes
 
 # The byte order, and the ticks in a second.
@@ -28,11 +30,10 @@ def is_capture(head: bytes) -> bool:
 class Capture:
     """Iterates over the packets. One that the file's end cuts is given as far as it goes."""
 
-    def __init__(self, data: bytes | mmap) -> None:
+    def __init__(self, data: bytes | mmap, damage: Losses | None = None) -> None:
         self._data = data
         self.at = 0
-        self.damaged_places = 0
-        self.damaged_bytes = 0
+        self._damage = damage or Losses()
         self.is_cut = False
 
     def __iter__(self) -> Iterator[Packet]:
@@ -98,8 +99,7 @@ class Capture:
                 yield (high << 32 | low) / ticks + offset, link, body[20 : 20 + kept]
 
     def _skip_to(self, resume: int) -> None:
-        self.damaged_places += 1
-        self.damaged_bytes += resume - self.at
+        self._damage.skip(resume - self.at)
         self.at = resume
 
 

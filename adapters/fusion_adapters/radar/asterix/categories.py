@@ -3,10 +3,12 @@
 import numpy as np
 import polars as pl
 
-from ..streams import FOOT, KNOT, NAUTICAL_MILE
-from .fields import Fields, Floats, first_of
+import fusion_core as fc
 
-Columns = dict[str, Floats | pl.Series]
+from ..streams import FOOT, KNOT, NAUTICAL_MILE
+from .fields import Fields, first_of
+
+Columns = dict[str, fc.Floats | pl.Series]
 
 _TICK = 1 / 128  # s
 _SPEED_STEP = 3600 / 2**14  # kt
@@ -92,7 +94,7 @@ def _adsb_early(fields: Fields) -> Columns:
     }
 
 
-def _adsb_state(fields: Fields, fine: tuple[Floats, Floats], flag_bits: int) -> Columns:
+def _adsb_state(fields: Fields, fine: tuple[fc.Floats, fc.Floats], flag_bits: int) -> Columns:
     coarse = _position(fields, "130", 24, 180 / 2**23)
     height = fields.signed("140", 16)
     rates = (fields.signed(item, 16 - flag_bits, flag_bits) for item in ("157", "155"))
@@ -110,11 +112,11 @@ def _adsb_state(fields: Fields, fine: tuple[Floats, Floats], flag_bits: int) -> 
     }
 
 
-def _position(fields: Fields, item: str, bits: int, step: float) -> tuple[Floats, Floats]:
+def _position(fields: Fields, item: str, bits: int, step: float) -> tuple[fc.Floats, fc.Floats]:
     return fields.signed(item, bits) * step, fields.signed(item, bits, bits) * step
 
 
-def _cartesian(fields: Fields, item: str, bits: int, step: float, unless: Floats) -> Columns:
+def _cartesian(fields: Fields, item: str, bits: int, step: float, unless: fc.Floats) -> Columns:
     """The position on the sender's own grid, for records that have no better one."""
     x, y = (
         np.where(np.isnan(unless), axis, np.nan) for axis in _position(fields, item, bits, step)

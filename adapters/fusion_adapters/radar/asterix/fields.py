@@ -4,9 +4,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from .layouts import Found
+import fusion_core as fc
 
-Floats = NDArray[np.float64]
+from .layouts import Found
 
 _SIX_BIT = " ABCDEFGHIJKLMNOPQRSTUVWXYZ" + " " * 21 + "0123456789" + " " * 6
 _LONGEST_ITEM = 8
@@ -26,7 +26,7 @@ class Fields:
         self._records += records
         self._data += block
 
-    def unsigned(self, item: str, bits: int, skip: int = 0) -> Floats:
+    def unsigned(self, item: str, bits: int, skip: int = 0) -> fc.Floats:
         """The number in these bits of the item, after skipping some."""
         if not self._starts:
             self._data += bytes(_LONGEST_ITEM)
@@ -38,11 +38,11 @@ class Fields:
         word = words[self._starts[""] + within] << np.uint64(skip) >> np.uint64(64 - bits)
         return np.where(within > 0, word, np.nan)
 
-    def signed(self, item: str, bits: int, skip: int = 0) -> Floats:
+    def signed(self, item: str, bits: int, skip: int = 0) -> fc.Floats:
         value = self.unsigned(item, bits, skip)
         return np.where(value >= 2 ** (bits - 1), value - 2**bits, value)
 
-    def extension_bit(self, item: str, bit: int) -> Floats:
+    def extension_bit(self, item: str, bit: int) -> fc.Floats:
         """A bit of an extended item's second byte, or 0 if it has none."""
         return self.unsigned(item, 1, 7) * self.unsigned(item, 1, 8 + bit)
 
@@ -57,7 +57,7 @@ class Fields:
         return _spelled(self.unsigned(item, 48, skip), _SIX_BIT, 8)
 
 
-def first_of(*choices: Floats) -> Floats:
+def first_of(*choices: fc.Floats) -> fc.Floats:
     """For each record, the first choice that it has."""
     chosen = choices[0]
     for choice in choices[1:]:
@@ -65,7 +65,7 @@ def first_of(*choices: Floats) -> Floats:
     return chosen
 
 
-def _spelled(values: Floats, digits: str, length: int) -> pl.Series:
+def _spelled(values: fc.Floats, digits: str, length: int) -> pl.Series:
     codes, which = np.unique(values, return_inverse=True)
     places = float(len(digits)) ** np.arange(length)[::-1]
     indices = (np.nan_to_num(codes)[:, None] // places % len(digits)).astype(int)

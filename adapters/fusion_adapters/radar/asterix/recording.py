@@ -8,6 +8,8 @@ from mmap import mmap
 import numpy as np
 import polars as pl
 
+import fusion_core as fc
+
 from .blocks import Block, Blocks, blocks_in
 from .capture import Capture, is_capture
 from .categories import decode
@@ -20,10 +22,10 @@ _RECORDS_AT_ONCE = 20_000
 class Recording:
     def __init__(self, data: bytes | mmap, cat021_edition: str) -> None:
         self._data, self._edition = data, cat021_edition
-        self._capture = Capture(data) if is_capture(data[:12]) else None
+        self.blocks = Blocks(cat021_edition)
+        self._capture = Capture(data, self.blocks.damage) if is_capture(data[:12]) else None
         self._foreign_packets = 0
         self._frames: list[pl.DataFrame] = []
-        self.blocks = Blocks(cat021_edition)
         self.records: Counter[int] = Counter()
 
     def read(self) -> Iterator[float]:
@@ -65,23 +67,26 @@ class Recording:
         self._frames.append(frame.with_columns(category=pl.lit(category)))
         self.records[category] += len(arrivals)
 
-    def losses(self) -> Iterator[str]:
+    def losses(self) -> Iterator[fc.Notice]:
         blocks, capture = self.blocks, self._capture
         if capture and capture.is_cut:
-            yield "the file is cut short: the rest of its final packet is lost."
-        elif capture and blocks.cut_bytes is not None:
-            yield "packets were cut short when they were captured: only whole records are kept."
-        elif blocks.cut_bytes is not None:
-            yield (
-                "the file is cut short: the rest of its final block is lost, "
-                f"with {blocks.cut_bytes:,} bytes that hold no whole record."
+            yield fc.Notice(
+                "the file is cut short: the rest of its final packet is lost.", lost="end"
             )
-        layers: list[Blocks | Capture] = [blocks, capture] if capture else [blocks]
-        if places := sum(layer.damaged_places for layer in layers):
-            size = sum(layer.damaged_bytes for layer in layers)
-            yield f"the file is damaged in {places:,} place(s): {size:,} bytes were skipped."
+        elif capture and blocks.cut_bytes is not None:
+            yield fc.Notice(
+                "packets were cut short when they were captured: only whole records are kept.",
+                lost="records",
+            )
+        elif blocks.cut_bytes is not None:
+            yield fc.Notice(
+                "the file is cut short: the rest of its final block is lost, "
+                f"with {blocks.cut_bytes:,} bytes that hold no whole record.",
+                lost="end",
+            )
+        yield from blocks.damage.notices()
         if blocks.skipped:
             categories = ", ".join(f"CAT{category:03}" for category in sorted(blocks.skipped))
-            yield f"{blocks.skipped.total():,} block(s) of {categories} were skipped."
-        if self._foreign_packets:
-            yield f"{self._foreign_packets:,} packet(s) that are not ASTERIX over UDP were skipped."
+            yield fc.Notice(f"{blocks.skipped.total():,} block(s) of {categories} were skipped.")
+        if count := self._foreign_packets:
+            yield fc.Notice(f"{count:,} packet(s) that are not ASTERIX over UDP were skipped.")

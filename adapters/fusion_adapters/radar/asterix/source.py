@@ -44,7 +44,8 @@ class Source:
         plots = without_repeats(plots.with_columns(self._targets.streams(plots)))
         yield from self._streams.batches(plots)
 
-        yield from map(fc.Notice, [*recording.losses(), *self._clock.disagreements(plots)])
+        yield from recording.losses()
+        yield from map(fc.Notice, self._clock.disagreements(plots))
         if count := untimed.sum():
             yield fc.Notice(f"{count:,} plot(s) have no time of day and were timed by their order.")
         if count := plots["stream"].str.starts_with(UNTRACKED).sum():

@@ -1,9 +1,10 @@
 """Gives each aircraft its own stream, though radars hand out a track number again and again."""
 
+import math
+import sys
 from collections import Counter
 from dataclasses import dataclass
 
-import numpy as np
 import polars as pl
 
 from ..streams import UNTRACKED
@@ -13,6 +14,10 @@ _FASTEST = 1500.0  # m/s
 _POSITION_SLACK = 5000.0  # m; azimuth is coarse at long range
 _DEGREE = 111_000.0  # m
 _FEWEST_REPLIES = 5
+# A point on a plane, good enough to show a jump. A position is drawn about its pole.
+_RADIUS = pl.coalesce("range", (90 - pl.col("latitude").abs()) * _DEGREE, math.nan)
+_ANGLE = pl.coalesce("azimuth", "longitude", math.nan).radians()
+_PLACE = (_RADIUS * _ANGLE.cos()).alias("x"), (_RADIUS * _ANGLE.sin()).alias("y")
 
 
 @dataclass(slots=True)
@@ -43,14 +48,14 @@ class Targets:
         self._uses: Counter[str] = Counter()
 
     def streams(self, plots: pl.DataFrame) -> pl.Series:
-        labels = self._labels(plots).to_list()
-        columns = (plots[name].to_list() for name in ("track", "ends_track", "time", "address"))
+        rows = plots.select(
+            self._labels(plots).alias("label"), *_PLACE, "track", "ends_track", "time", "address"
+        )
         streams = []
-        for label, place, track, ends, time, address in zip(
-            labels, _places(plots), *columns, strict=True
-        ):
+        for label, x, y, track, ends, time, address in rows.iter_rows():
+            place = complex(x, y)
             if track is None:
-                streams.append(label)
+                streams.append(sys.intern(label))
                 continue
             target = self._by_address.get((label, address))
             if target is None:
@@ -90,13 +95,3 @@ class Targets:
         if suffix in self._suffixes.values():
             suffix += f"-cat{category:03}"
         return self._suffixes.setdefault((sensor, category), suffix)
-
-
-def _places(plots: pl.DataFrame) -> list[complex]:
-    """Points on a plane, good enough to show a jump. A position is drawn about its pole."""
-    radius, angle = plots.select(
-        pl.coalesce("range", (90 - pl.col("latitude").abs()) * _DEGREE),
-        pl.coalesce("azimuth", "longitude").radians(),
-    )
-    places: list[complex] = (radius.to_numpy() * np.exp(1j * angle.to_numpy())).tolist()
-    return places

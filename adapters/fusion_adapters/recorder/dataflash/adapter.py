@@ -16,7 +16,7 @@ from ..logbook import INFO, Entry, logged_messages, parameter_history
 from ..records import Losses, instances
 from ..travel import with_travel
 from . import fields, words
-from .framing import DEFINITION, SYNC, Framed, Message, frame
+from .framing import DEFINITION, SYNC, Framed, Layout, Message, frame
 from .timing import record_times, stamp_field, utc_at_boot
 from .units import INSTANCE, Declared, Units
 
@@ -71,11 +71,11 @@ class DataFlash(fc.Adapter):
 def _batches(
     stream: str, message: Message, time: Seconds, declared: dict[str, Declared], progress: float
 ) -> Iterator[fc.Batch]:
-    layout, records = message.layout, message.decode()
+    layout = message.layout
     keys = (f for f in layout.fields if declared[f].unit == INSTANCE or f == "Instance")
-    key = next((f for f in (*keys, _KEYED.get(layout.name)) if _has(records, f)), None)
-    for name, rows in instances(stream, records[key] if key else None):
-        own = records[rows]
+    key = next((f for f in (*keys, _KEYED.get(layout.name)) if _has(layout, f)), None)
+    for name, rows in instances(stream, message.field(key) if key else None):
+        own = message.decode(rows)
         left_out = (stamp_field(layout), None if isinstance(rows, slice) else key)
         columns = [
             column
@@ -83,7 +83,7 @@ def _batches(
             if field not in left_out
             for column in _columns(layout.name, field, own[field], declared[field])
         ]
-        if layout.name == "EV" and _has(own, "Id"):
+        if layout.name == "EV" and _has(layout, "Id"):
             columns += _states(own["Id"])
         if columns:
             yield fc.Batch(name, time[rows], columns, progress=progress)
@@ -110,11 +110,9 @@ def _logbook(log: Framed, time: Seconds, first_reboot: int) -> Iterator[fc.Readi
     def rows(name: str, *wanted: str) -> list[Any]:
         found: list[Any] = []
         for message in log.messages:
-            if message.layout.name == name and message.layout.dtype:
-                records = message.decode()
-                if all(_has(records, field) for field in wanted):
-                    values = (as_text(records[field]).tolist() for field in wanted)
-                    found += zip(time[message.rows].tolist(), *values, strict=True)
+            if message.layout.name == name and all(_has(message.layout, it) for it in wanted):
+                values = (as_text(message.field(field)).tolist() for field in wanted)
+                found += zip(time[message.rows].tolist(), *values, strict=True)
         return found
 
     texts = [Entry(at, INFO, str(text).strip()) for at, text in rows("MSG", "Message")]
@@ -140,5 +138,6 @@ def _logbook(log: Framed, time: Seconds, first_reboot: int) -> Iterator[fc.Readi
     )
 
 
-def _has(records: NDArray[Any], field: str | None) -> bool:
-    return field in (records.dtype.names or ()) and records[field].ndim == 1
+def _has(layout: Layout, field: str | None) -> bool:
+    """Whether it has a single value of this name."""
+    return bool(layout.dtype and field in layout.fields and not layout.dtype[field].shape)

@@ -3,12 +3,13 @@
 import re
 import struct
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..records import Bytes, Offsets, gather, groups, outermost
+from ..records import Bytes, Offsets, gather, groups, offsets_of, outermost
 
 SYNC = b"\xa3\x95"
 _HEADER_SIZE = 3
@@ -35,10 +36,10 @@ class Layout:
     codes: str
     fields: tuple[str, ...]
 
-    @property
+    @cached_property
     def dtype(self) -> np.dtype[Any] | None:
-        """None when the codes are unknown or do not fit the record."""
-        if not set(self.codes) <= _TYPES.keys():
+        """None when the codes are unknown or do not fit the record, or the names are damaged."""
+        if not set(self.codes) <= _TYPES.keys() or len(set(self.fields)) < len(self.fields):
             return None
         dtype = np.dtype([(f, _TYPES[c]) for f, c in zip(self.fields, self.codes, strict=True)])
         return dtype if dtype.itemsize <= self.size - _HEADER_SIZE else None
@@ -53,8 +54,13 @@ class Message:
     payloads: Offsets
     raw: Bytes
 
-    def decode(self) -> NDArray[Any]:
-        return gather(self.raw, self.payloads, np.dtype(self.layout.dtype))
+    def decode(self, rows: Offsets | slice = slice(None)) -> NDArray[Any]:
+        return gather(self.raw, self.payloads[rows], np.dtype(self.layout.dtype))
+
+    def field(self, name: str) -> NDArray[Any]:
+        """One field that holds a single value, without decoding the rest."""
+        dtype, offset, *_ = (np.dtype(self.layout.dtype).fields or {})[name]
+        return gather(self.raw, self.payloads + offset, dtype)
 
 
 @dataclass(frozen=True)
@@ -67,13 +73,14 @@ class Framed:
 
 def frame(content: bytes) -> Framed:
     raw = np.frombuffer(content, np.uint8)
-    types = _definitions(content)
-    layouts = list(dict.fromkeys(layout for each in types.values() for _, layout in each))
-    starts = np.flatnonzero(raw[:-2] == SYNC[0])
+    starts = offsets_of(raw[:-2], SYNC[:1])
     starts = starts[raw[starts + 1] == SYNC[1]]
-    which = _layout_numbers(raw, starts, types, layouts)
+    kinds = raw[starts + 2]
+    types = _definitions(content, starts[kinds == _FMT_TYPE])
+    layouts = list(dict.fromkeys(layout for each in types.values() for _, layout in each))
+    which = _layout_numbers(kinds, starts, types, layouts)
     ends = starts + np.array([*(layout.size for layout in layouts), 0])[which]
-    sound = (which >= 0) & _is_boundary(content, ends)
+    sound = (which >= 0) & _is_boundary(content, starts, ends)
     starts, ends, which = starts[sound], ends[sound], which[sound]
     kept = outermost(starts, ends)
     starts, ends = starts[kept], ends[kept]
@@ -84,17 +91,15 @@ def frame(content: bytes) -> Framed:
     return Framed(messages, starts, ends, types)
 
 
-def _definitions(content: bytes) -> dict[int, list[tuple[int, Layout]]]:
+def _definitions(content: bytes, starts: Offsets) -> dict[int, list[tuple[int, Layout]]]:
     own = Layout("FMT", _HEADER_SIZE + _FMT.size, "", ())
     types = {_FMT_TYPE: [(0, own)]}
-    for match in DEFINITION.finditer(content):
-        if match.start() + own.size > len(content):
-            break
-        number, size, *texts = _FMT.unpack_from(content, match.start() + _HEADER_SIZE)
+    for at in starts[starts + own.size <= len(content)].tolist():
+        number, size, *texts = _FMT.unpack_from(content, at + _HEADER_SIZE)
         name, codes, labels = (text.partition(b"\0")[0].decode("latin-1") for text in texts)
-        if number != _FMT_TYPE and size > _HEADER_SIZE:
+        if DEFINITION.match(content, at) and number != _FMT_TYPE and size > _HEADER_SIZE:
             layout = Layout(name.strip(), size, codes, _field_names(labels, len(codes)))
-            types.setdefault(number, []).append((match.start(), layout))
+            types.setdefault(number, []).append((at, layout))
     return types
 
 
@@ -108,13 +113,12 @@ def _field_names(labels: str, count: int) -> tuple[str, ...]:
 
 
 def _layout_numbers(
-    raw: Bytes, starts: Offsets, types: dict[int, list[tuple[int, Layout]]], layouts: list[Layout]
-) -> NDArray[np.int16]:
+    kinds: Bytes, starts: Offsets, types: dict[int, list[tuple[int, Layout]]], layouts: list[Layout]
+) -> NDArray[Any]:
     """Each candidate's layout, or -1. A type that is defined again changes from there on."""
     numbers = {layout: number for number, layout in enumerate(layouts)}
-    first = np.array([numbers[types[t][0][1]] if t in types else -1 for t in range(256)], np.int16)
-    kinds = raw[starts + 2]
-    which: NDArray[np.int16] = first[kinds]
+    first = [numbers[types[kind][0][1]] if kind in types else -1 for kind in range(256)]
+    which: NDArray[Any] = np.array(first, np.min_scalar_type(-len(layouts)))[kinds]  # sorts fastest
     for kind, defined in types.items():
         if len({layout for _, layout in defined}) > 1:
             rows = np.flatnonzero(kinds == kind)
@@ -123,10 +127,15 @@ def _layout_numbers(
     return which
 
 
-def _is_boundary(content: bytes, ends: Offsets) -> NDArray[np.bool_]:
+def _is_boundary(content: bytes, starts: Offsets, ends: Offsets) -> NDArray[np.bool_]:
     """With no checksum, a record counts as whole only if another one or the log's end follows."""
     raw, size = np.frombuffer(content, np.uint8), len(content)
-    first, second = (raw.take(ends + at, mode="clip") == SYNC[at] for at in (0, 1))
-    unwritten = len(content.rstrip(content[-1:])) if content[-1:] in b"\0\xff" else size
-    followed: NDArray[np.bool_] = (ends < size) & first & (second | (ends + 1 == size))
-    return followed | np.isin(ends, [size, unwritten])
+    tail = content[starts.max(initial=0) :]
+    unwritten = len(tail) - len(tail.rstrip(tail[-1:])) if tail[-1:] in b"\0\xff" else 0
+    followed = np.zeros(len(ends), bool)
+    followed[:-1] = ends[:-1] == starts[1:]
+    doubtful = ends[~followed]
+    first, second = (raw.take(doubtful + at, mode="clip") == SYNC[at] for at in (0, 1))
+    is_last = np.isin(doubtful, [size, size - unwritten])
+    followed[~followed] = is_last | (doubtful < size) & first & (second | (doubtful + 1 == size))
+    return followed

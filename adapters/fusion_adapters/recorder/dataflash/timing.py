@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..clocks import Seconds, counted_seconds, is_date, restarts, utc_of_gps
-from ..records import gather
 from .framing import Framed, Layout
 
 _TICKS_A_SECOND = {"TimeUS": 1e6, "TimeMS": 1e3, "T": 1e3}
@@ -25,26 +24,25 @@ def record_times(log: Framed) -> tuple[Seconds, list[int]]:
     """Each record's time (none if no record has a stamp), and the records that follow a reboot."""
     time = np.full(len(log.starts), np.nan)
     for message in log.messages:
-        dtype, field = message.layout.dtype, stamp_field(message.layout)
-        if dtype and dtype.fields and field:
-            kind, offset = dtype.fields[field][:2]
-            ticks = gather(message.raw, message.payloads + offset, kind)
+        if message.layout.dtype and (field := stamp_field(message.layout)):
+            ticks = message.field(field)
             time[message.rows] = counted_seconds(ticks, _TICKS_A_SECOND[field])
     is_stamped = np.isfinite(time)
     stamps, rows = time[is_stamped], np.flatnonzero(is_stamped)
     if not len(stamps):
         return stamps, []
     reboots = restarts(stamps)
-    carried = np.zeros_like(stamps)
-    carried[reboots] = [stamps[at - 1] - stamps[at] + _PAUSE_AT_RESTART for at in reboots]
-    stamps += carried.cumsum()
+    if reboots:
+        carried = np.zeros_like(stamps)
+        carried[reboots] = [stamps[at - 1] - stamps[at] + _PAUSE_AT_RESTART for at in reboots]
+        stamps += carried.cumsum()
     # A record with no stamp was written just after the last one that has one.
     return stamps[np.maximum(is_stamped.cumsum() - 1, 0)], rows[reboots].tolist()
 
 
 def utc_at_boot(fixes: NDArray[Any], time: Seconds) -> float | None:
     """From a GPS message's first 3-D fix: before one, a receiver's date is a guess."""
-    names = set(fixes.dtype.names or ())
+    names = {name for name in fixes.dtype.names or () if fixes.dtype[name].kind in "iuf"}
     for week, milliseconds in (("GWk", "GMS"), ("Week", "TimeMS")):
         if {"Status", week, milliseconds} <= names:
             utc = utc_of_gps(fixes[week], fixes[milliseconds] / 1e3)

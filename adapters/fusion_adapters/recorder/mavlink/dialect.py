@@ -94,7 +94,9 @@ def _parse(path: Path) -> tuple[dict[int, Definition], list[Path]]:
     try:
         root = ElementTree.parse(path).getroot()
         messages = {int(m.attrib["id"]): _definition(m) for m in root.iter("message")}
-    except (OSError, ElementTree.ParseError, KeyError, ValueError) as error:
+    except KeyError as error:
+        raise fc.InputError(path, f"a message or field in it has no {error} attribute.") from error
+    except (OSError, ElementTree.ParseError, LookupError, ValueError, TypeError) as error:
         raise fc.InputError(path, f"cannot be read as a MAVLink dialect: {error}") from error
     return messages, [path.parent / (each.text or "").strip() for each in root.iter("include")]
 
@@ -118,7 +120,10 @@ def _definition(message: ElementTree.Element) -> Definition:
                 extended,
             )
             fields.append(field)
-    return Definition(message.attrib["name"], tuple(fields))
+    definition = Definition(message.attrib["name"], tuple(fields))
+    if not 0 < definition.dtype.itemsize < 256 or not all(field.name for field in fields):
+        raise ValueError(f"the fields of {definition.name} do not make a payload of 1 to 255 bytes")
+    return definition
 
 
 def _invalid_codes(text: str) -> tuple[float, ...]:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..clocks import Seconds
-from ..records import Bytes, Offsets, gather, outermost
+from ..records import Bytes, Offsets, gather, offsets_of, outermost
 from .dialect import MIRRORED, Definition
 from .timing import is_stray
 
@@ -29,9 +29,9 @@ class Packets:
     starts: Offsets
     ends: Offsets
     payloads: Offsets
-    sizes: Offsets
-    senders: Offsets  # 256 × system + component
-    numbers: Offsets
+    sizes: Bytes
+    senders: NDArray[np.uint16]  # 256 × system + component
+    numbers: NDArray[np.uint32]
     received: Seconds
 
     def only(self, rows: NDArray[Any]) -> "Packets":
@@ -108,14 +108,14 @@ def frame(content: bytes, known: dict[int, Definition]) -> tuple[Packets, NDArra
 
 def _candidates(content: bytes) -> Packets:
     raw = np.frombuffer(content + bytes(LONGEST), np.uint8)
-    starts = np.flatnonzero((raw[8:] == _V1) | (raw[8:] == _V2))
+    starts = offsets_of(raw[8:], bytes([_V1, _V2]))
     starts = starts[(raw[starts] == 0) & (raw[starts + 1] < 0x0F)]  # before the year 2100
-    magic, size, *head = (raw[starts + at].astype(np.int64) for at in range(8, 18))
-    is_v2 = magic == _V2
+    magic, size, *head = gather(raw, starts + 8, np.dtype("V10")).view(np.uint8).reshape(-1, 10).T
+    is_v2, byte = magic == _V2, np.uint16(256)
     payloads = starts + np.where(is_v2, 18, 14)
     ends = payloads + size + _CRC_SIZE + _SIGNATURE_SIZE * (is_v2 & (head[0] == _SIGNED))
-    senders = np.where(is_v2, head[3] << 8 | head[4], head[1] << 8 | head[2])
-    numbers = np.where(is_v2, head[5] | head[6] << 8 | head[7] << 16, head[3])
+    senders = np.where(is_v2, byte * head[3] + head[4], byte * head[1] + head[2])
+    numbers = np.where(is_v2, head[5] + byte * head[6] + np.uint32(2**16) * head[7], head[3])
     readable = (ends <= len(content)) & ~(is_v2 & (head[0] > _SIGNED))
     received = gather(raw, starts, _STAMP) / 1e6
     return Packets(raw, starts, ends, payloads, size, senders, numbers, received).only(readable)
@@ -123,12 +123,12 @@ def _candidates(content: bytes) -> Packets:
 
 def _checks_out(content: bytes, found: Packets, known: dict[int, Definition]) -> NDArray[np.bool_]:
     mirrored, stops = content.translate(MIRRORED), found.payloads + found.sizes
-    extras = {n: known[n].crc_extra for n in np.unique(found.numbers).tolist() if n in known}
+    extras = {n: known[n].crc_extra for n in known.keys() & found.numbers.data}
     spans = zip((found.starts + 9).data, stops.data, found.numbers.data, strict=True)
     computed = (
         crc_hqx(mirrored[start:stop] + extras[number], 0xFFFF) if number in extras else -1
         for start, stop, number in spans
     )
-    stated = gather(np.frombuffer(mirrored + bytes(2), np.uint8), stops, np.dtype(">u2"))
+    stated = gather(np.frombuffer(mirrored, np.uint8), stops, np.dtype(">u2"))
     matches: NDArray[np.bool_] = np.fromiter(computed, np.int32, len(stops)) == stated
     return matches

@@ -125,7 +125,9 @@ def _batches(stream: str, suffix: str, messages: Messages) -> Iterator[fc.Batch]
 def unsound(numbers: NDArray[Any], known: dict[int, Definition]) -> Iterator[fc.Notice]:
     counts = Counter(numbers.tolist())
     if failed := sum(count for number, count in counts.items() if number in known):
-        yield fc.Notice(f"{failed:,} packet(s) fail their checksum and were skipped.")
+        yield fc.Notice(
+            f"{failed:,} packet(s) fail their checksum and were skipped.", lost="records"
+        )
     if unknown := sorted(counts.keys() - known):
         yield fc.Notice(
             f"{len(numbers) - failed:,} packet(s) are of unknown types "

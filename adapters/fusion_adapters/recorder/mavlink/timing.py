@@ -22,8 +22,12 @@ def is_stray(received: Seconds) -> NDArray[np.bool_]:
     """The checksum does not cover the stamp, so a damaged one shows only beside its neighbours."""
     if len(received) < 3:
         return np.zeros(len(received), bool)
-    around = np.median(sliding_window_view(np.pad(received, 2, "edge"), 5), axis=1)
-    strays: NDArray[np.bool_] = np.abs(received - around) > _LONGEST_DELAY
+    # Only a stamp within two places of a leap can be far from the median of five.
+    leaps = np.abs(np.diff(received, append=received[-1])) > _LONGEST_DELAY / 2
+    rows = np.flatnonzero(sliding_window_view(np.pad(leaps, 2), 5).any(axis=1))
+    around = np.median(sliding_window_view(np.pad(received, 2, "edge"), 5)[rows], axis=1)
+    strays = np.zeros(len(received), bool)
+    strays[rows] = np.abs(received[rows] - around) > _LONGEST_DELAY
     strays[[0, -1]] = clock_settings(received[~strays])[[0, -2]] != 0
     return strays
 

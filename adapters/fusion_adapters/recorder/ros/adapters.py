@@ -1,8 +1,7 @@
 """The three files that ROS records to."""
 
-import mmap
 from abc import abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import ClassVar
@@ -12,8 +11,10 @@ import numpy as np
 import fusion_core as fc
 
 from ..extras import from_extra
-from . import bag, database, mcap
-from .recording import Data, Recording
+from . import database
+from .bag import BagScanner
+from .mcap import McapScanner
+from .recording import Recording
 from .topics import read_topics
 
 
@@ -63,10 +64,10 @@ class Ros1Bag(_Bag):
 
     name = "rosbag"
     suffixes = (".bag", ".bag.active")
-    magic = bag.MAGIC
+    magic = BagScanner.magic
 
     def _load(self, path: Path) -> Recording:
-        return _mapped(path, bag.read_bag)
+        return BagScanner(path).recording
 
 
 class Mcap(_Bag):
@@ -74,10 +75,10 @@ class Mcap(_Bag):
 
     name = "mcap"
     suffixes = (".mcap",)
-    magic = mcap.MAGIC
+    magic = McapScanner.magic
 
     def _load(self, path: Path) -> Recording:
-        return _mapped(path, mcap.read_mcap)
+        return McapScanner(path).recording
 
 
 class Ros2Database(_Bag):
@@ -93,9 +94,3 @@ class Ros2Database(_Bag):
 
     def _load(self, path: Path) -> Recording:
         return database.read_database(path)
-
-
-def _mapped(path: Path, read: Callable[[Data], Recording]) -> Recording:
-    """Most of a large bag is pictures, which are then never loaded."""
-    with path.open("rb") as file:
-        return read(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))

@@ -1,11 +1,9 @@
-"""Reads a ROS 1 bag (format 2.0) from start to end, so that it needs no index."""
+"""The records of a ROS 1 bag, in format 2.0."""
 
 import re
 import struct
 
-from .recording import DECOMPRESSORS, Data, Recording, Topic, expand
-
-MAGIC = b"#ROSBAG V2.0\n"
+from .recording import DECOMPRESSORS, Data, Scanner, Topic
 
 _SIZE = struct.Struct("<I")
 _TIME = struct.Struct("<II")
@@ -14,16 +12,8 @@ _OPERATION = re.compile(rb"\x04\0\0\0op=[\2\5\7]")
 _LONGEST_HEADER = 4096
 
 
-def read_bag(data: Data) -> Recording:
-    bag = _Bag()
-    bag.recording.scan(data, len(MAGIC), bag.take, _find)
-    return bag.recording
-
-
-class _Bag:
-    def __init__(self) -> None:
-        self.recording = Recording()
-        self._in_chunk = False
+class BagScanner(Scanner):
+    magic = b"#ROSBAG V2.0\n"
 
     def take(self, data: Data, at: int) -> int | None:
         if not (record := _record(data, at)):
@@ -31,7 +21,7 @@ class _Bag:
         header, start, end = record
         kind = header[b"op"]
         if kind == _CHUNK:
-            return None if self._in_chunk else self._chunk(data, header, start, end)
+            return None if self.in_chunk else self._chunk(data, header, start, end)
         if end > len(data):
             return None
         connection = int.from_bytes(header.get(b"conn", b""), "little")
@@ -54,6 +44,14 @@ class _Bag:
             self.recording.is_closed = 0 < index < len(data)
         return end
 
+    def find(self, data: Data, first: int) -> int | None:
+        """Writers order a header's fields as they like, so its start lies somewhere before `op`."""
+        for match in _OPERATION.finditer(data, first):
+            for at in range(match.start() - 4, max(match.start() - 64, first - 1), -1):
+                if _record(data, at):
+                    return at
+        return None
+
     def _chunk(self, data: Data, header: dict[bytes, bytes], start: int, end: int) -> int | None:
         compression = header.get(b"compression", b"").decode(errors="replace")
         if compression == "none":
@@ -61,12 +59,11 @@ class _Bag:
         # A recorder writes a chunk's sizes when it closes the chunk.
         end = len(data) if end == start else min(end, len(data))
         size = int.from_bytes(header.get(b"size", b""), "little")
-        records = compression in DECOMPRESSORS and expand(compression, data[start:end], size)
-        if not records:
+        if compression not in DECOMPRESSORS:
             return None
-        self._in_chunk = True
-        self.recording.scan(records, 0, self.take, _find)
-        self._in_chunk = False
+        if not (records := self.recording.expand(compression, data[start:end], size)):
+            return None
+        self.scan_chunk(records)
         return end
 
 
@@ -89,12 +86,3 @@ def _fields(text: bytes) -> dict[bytes, bytes] | None:
         name, _, fields[name] = text[at + 4 : end].partition(b"=")
         at = end
     return fields if at == len(text) else None
-
-
-def _find(data: Data, first: int) -> int | None:
-    """Writers order a header's fields as they like, so its start lies somewhere before `op`."""
-    for match in _OPERATION.finditer(data, first):
-        for at in range(match.start() - 4, max(match.start() - 64, first - 1), -1):
-            if _record(data, at):
-                return at
-    return None

@@ -4,14 +4,18 @@ import os
 import shutil
 import sqlite3
 from contextlib import closing, suppress
+from operator import length_hint
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import fusion_core as fc
 
+from ...allowance import Allowance
 from .recording import Recording, Topic
 
 MAGIC = b"SQLite format 3\0"
+
+_ROW_SIZE = 64  # bytes, about
 
 
 def read_database(path: Path) -> Recording:
@@ -33,27 +37,36 @@ def read_database(path: Path) -> Recording:
 
 
 def _read(path: Path, address: str) -> Recording:
-    recording = Recording()
+    recording = Recording(Allowance(path))
     with closing(sqlite3.connect(address, uri=True)) as database:
         database.text_factory = lambda text: text.decode(errors="replace")
         try:
             database.execute("PRAGMA writable_schema = ON")  # lets it open a file that is cut
+            database.set_authorizer(_tables_only)
             topics = database.execute("SELECT id, name, type, serialization_format FROM topics")
             definitions = _definitions(database)
             for number, *texts in topics.fetchall():
                 name, kind, encoding = map(str, texts)
                 recording.declare(number, Topic(name, kind, encoding, definitions.get(kind, "")))
-        except sqlite3.DatabaseError as error:
+        except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
             raise fc.InputError(path, f"its list of topics cannot be read: {error}.") from error
         try:
             for topic, time, data in database.execute(
                 "SELECT topic_id, timestamp, data FROM messages"
             ):
+                # A damaged tree may lead to the same pages again and again.
+                recording.allowance.spend(_ROW_SIZE + length_hint(data))
                 if isinstance(time, int) and isinstance(data, bytes):
                     recording.add(topic, time, data, 0, len(data))
         except sqlite3.DatabaseError:
             recording.is_closed = False
     return recording
+
+
+def _tables_only(action: int, *names: str | None) -> int:
+    """A view is a program, which need never end."""
+    is_plain = action in (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ) and names[-1] is None
+    return sqlite3.SQLITE_OK if is_plain else sqlite3.SQLITE_DENY
 
 
 def _definitions(database: sqlite3.Connection) -> dict[str, str]:

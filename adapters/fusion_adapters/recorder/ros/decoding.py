@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ...allowance import Allowance
 from ..records import Offsets, gather
 from .definitions import Field
 
@@ -16,7 +17,8 @@ _CDR_HEADER_SIZE = 4
 class Decoder:
     """Each message has its own cursor. `sound` marks the messages that fit the definition."""
 
-    def __init__(self, payloads: bytes, sizes: Offsets, *, cdr: bool) -> None:
+    def __init__(self, payloads: bytes, sizes: Offsets, allowance: Allowance, *, cdr: bool) -> None:
+        self._allowance = allowance
         self._content = payloads + bytes(8)
         self._raw = np.frombuffer(self._content, np.uint8)
         self._cdr, self._stops = cdr, sizes.cumsum()
@@ -41,6 +43,8 @@ class Decoder:
     ) -> None:
         """Without a prefix, the values are passed over."""
         for field in fields:
+            if not self.sound[rows].any():
+                return
             name = None if prefix is None else prefix + field.name
             if field.length is None:
                 self._value(field.type, name, rows, in_sequence)
@@ -64,6 +68,8 @@ class Decoder:
     def _value(
         self, kind: str | tuple[Field, ...], name: str | None, rows: Offsets, in_sequence: bool
     ) -> None:
+        if name is not None and isinstance(kind, str):  # one message can add a column to all
+            self._allowance.spend(8 * len(self._at))
         if not isinstance(kind, str):
             self._message(kind, None if name is None else f"{name}.", rows, in_sequence)
         elif kind == "string":

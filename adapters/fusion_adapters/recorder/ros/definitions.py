@@ -25,7 +25,7 @@ def fields_of(topic: Topic) -> tuple[Field, ...] | None:
     try:
         types = _parse(topic.type, topic.definition) if topic.definition else _standard_types()
         name = topic.type if topic.type in types else topic.type.replace("/", "/msg/")
-        return _resolve(name, types, topic.encoding)
+        return _resolve(name, types, topic.encoding, {})
     except Exception:  # the parser fails in many ways on damage, and a type may contain itself
         return None
 
@@ -47,7 +47,12 @@ def _standard_types() -> Any:
     return get_typestore(Stores.ROS2_HUMBLE).fielddefs  # the last whose bags hold no definitions
 
 
-def _resolve(name: str, types: Any, encoding: str) -> tuple[Field, ...]:
+def _resolve(
+    name: str, types: Any, encoding: str, done: dict[str, tuple[Field, ...]]
+) -> tuple[Field, ...]:
+    """`done` keeps a type that is used twice from being worked out twice, at every depth."""
+    if name in done:
+        return done[name]
     if name.startswith("builtin_interfaces/"):
         return _TIME
     fields = []
@@ -56,9 +61,10 @@ def _resolve(name: str, types: Any, encoding: str) -> tuple[Field, ...]:
         if node.name in ("ARRAY", "SEQUENCE"):
             length = detail[1] if node.name == "ARRAY" else 0
             node, detail = detail[0]
-        kind = detail[0] if node.name == "BASE" else _resolve(detail, types, encoding)
-        if encoding != "ros1" or field != _PLACEHOLDER:
+        kind = detail[0] if node.name == "BASE" else _resolve(detail, types, encoding, done)
+        # An empty message takes no bytes in ROS 1, so nothing would bound an array of them.
+        if kind and (encoding != "ros1" or field != _PLACEHOLDER):
             fields.append(
                 Field(field, "int8" if (kind, encoding) == ("byte", "ros1") else kind, length)
             )
-    return tuple(fields)
+    return done.setdefault(name, tuple(fields))

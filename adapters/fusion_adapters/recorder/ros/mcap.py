@@ -1,10 +1,11 @@
-"""Reads an MCAP file from start to end, so that it needs no summary."""
+"""The records of an MCAP file."""
 
 import re
 import struct
 import zlib
+from pathlib import Path
 
-from .recording import DECOMPRESSORS, Data, Recording, Topic, expand
+from .recording import DECOMPRESSORS, Data, Scanner, Topic
 
 MAGIC = b"\x89MCAP0\r\n"
 
@@ -16,28 +17,25 @@ _START = re.compile(rb"(?=[\3-\6].{4}\0{4})", re.DOTALL)
 _CONVINCING_RUN = 4
 
 
-def read_mcap(data: Data) -> Recording:
-    mcap = _Mcap()
-    mcap.recording.is_closed = len(data) > len(MAGIC) and data[-len(MAGIC) :] == MAGIC
-    mcap.recording.scan(data, len(MAGIC), mcap.take, _find)
-    return mcap.recording
+class McapScanner(Scanner):
+    magic = MAGIC
 
-
-class _Mcap:
-    def __init__(self) -> None:
-        self.recording = Recording()
+    def __init__(self, path: Path) -> None:
         self._schemas: dict[int, tuple[str, str]] = {0: ("", "")}
-        self._in_chunk = False
+        self._has_ended = False
+        super().__init__(path)
+        self.recording.is_closed = self._has_ended
 
     def take(self, data: Data, at: int) -> int | None:
         if data[at : at + len(MAGIC)] == MAGIC:
+            self._has_ended = not self.in_chunk and at + len(MAGIC) == len(data)
             return at + len(MAGIC)
         if not (end := _end(data, at)):
             return None
         kind, start = data[at], at + _RECORD.size
         try:
             if kind == _CHUNK:
-                return None if self._in_chunk else self._chunk(data, start, end)
+                return None if self.in_chunk else self._chunk(data, start, end)
             if end > len(data) or (kind == _MESSAGE and end - start < _MESSAGE_HEAD.size):
                 return None
             if kind == _MESSAGE:
@@ -48,6 +46,16 @@ class _Mcap:
         except struct.error:
             return None
         return end
+
+    def find(self, data: Data, first: int) -> int | None:
+        for match in _START.finditer(data, first):
+            at: int | None = match.start()
+            for _ in range(_CONVINCING_RUN):
+                if at and data[at : at + len(MAGIC)] not in (MAGIC, b""):
+                    at = _end(data, at)
+            if at and at <= len(data):
+                return match.start()
+        return None
 
     def _declare(self, kind: int, record: bytes) -> None:
         number, schema = struct.unpack_from("<HH", record)
@@ -68,15 +76,13 @@ class _Mcap:
         packed = data[start + 8 : end]
         if compression and compression not in DECOMPRESSORS:
             return None
-        records = expand(compression, packed, size) if compression else packed
+        records = self.recording.expand(compression, packed, size) if compression else packed
         if not records:
             return None
         if end <= len(data) and checksum not in (0, zlib.crc32(records)):
             self.recording.losses.skip(len(packed))
             return end
-        self._in_chunk = True
-        self.recording.scan(records, 0, self.take, _find)
-        self._in_chunk = False
+        self.scan_chunk(records)
         return end
 
 
@@ -96,14 +102,3 @@ def _end(data: Data, at: int) -> int | None:
     kind, size = _RECORD.unpack_from(data, at)
     is_sound = (0 < kind <= _LAST_KNOWN or kind >= _FIRST_PRIVATE) and 0 < size < 2**40
     return at + _RECORD.size + size if is_sound else None
-
-
-def _find(data: Data, first: int) -> int | None:
-    for match in _START.finditer(data, first):
-        at: int | None = match.start()
-        for _ in range(_CONVINCING_RUN):
-            if at and data[at : at + len(MAGIC)] not in (MAGIC, b""):
-                at = _end(data, at)
-        if at and at <= len(data):
-            return match.start()
-    return None

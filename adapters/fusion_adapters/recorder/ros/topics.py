@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 import fusion_core as fc
 
+from ...allowance import Allowance
 from ..clocks import Seconds, is_date
 from ..glossary import columns_of
 from ..logbook import CRITICAL, DEBUG, ERROR, INFO, WARNING, Entry, logged_messages
@@ -35,13 +36,15 @@ def read_topics(recording: Recording) -> Iterator[fc.Reading]:
     for topic, connections in _by_topic(recording).items():
         if any(each.is_bulky for each in connections):
             skipped["hold pictures, point clouds or other large messages"].append(topic.name)
-        elif not (decoded := _decode(topic, connections)):
+        elif not (decoded := _decode(topic, connections, recording.allowance)):
             skipped["have no definition that fits their messages"].append(topic.name)
         else:
             table, time, unsound = decoded
             earliest = min(earliest, float(np.median(time)))
             if unsound:
-                yield fc.Notice(f"{unsound:,} damaged message(s) of {topic.name} were skipped.")
+                yield fc.Notice(
+                    f"{unsound:,} damaged message(s) of {topic.name} were skipped.", lost="records"
+                )
             if _LOG_TYPE.fullmatch(topic.type) and table.keys() >= {"level", "msg"}:
                 levels = (_LEVELS.get(level, INFO) for level in table["level"].tolist())
                 entries |= set(map(Entry, time.tolist(), levels, table["msg"]))
@@ -64,15 +67,17 @@ def _by_topic(recording: Recording) -> dict[Topic, list[Messages]]:
     return found
 
 
-def _decode(topic: Topic, connections: list[Messages]) -> tuple[Table, Seconds, int] | None:
+def _decode(
+    topic: Topic, connections: list[Messages], allowance: Allowance
+) -> tuple[Table, Seconds, int] | None:
     if (definition := fields_of(topic)) is None:
         return None
     sizes = np.concatenate([each.sizes for each in connections])
     payloads = b"".join(each.payloads for each in connections)
-    decoder = Decoder(payloads, sizes, cdr=topic.encoding == "cdr")
+    decoder = Decoder(payloads, sizes, allowance, cdr=topic.encoding == "cdr")
     try:
         table = decoder.decode(definition)
-    except TypeError:  # a primitive that numpy lacks, such as wstring
+    except (TypeError, RecursionError):  # a primitive that numpy lacks, or hundreds of levels
         return None
     if not decoder.sound.any():
         return None

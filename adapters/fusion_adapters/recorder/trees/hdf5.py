@@ -1,5 +1,6 @@
 """HDF5, through h5py."""
 
+import math
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -9,6 +10,7 @@ import numpy as np
 
 import fusion_core as fc
 
+from ...allowance import Allowance
 from ..extras import from_extra
 from .options import TreeOptions
 from .tree import Node
@@ -16,6 +18,7 @@ from .tree import Node
 _SIGNATURE = b"\x89HDF\r\n\x1a\n"
 _DAMAGE = (OSError, KeyError, ValueError, TypeError, RuntimeError, OverflowError)
 _BEST_COMPRESSION = 10_000  # a dataset that claims more was never written
+_USUAL_CHUNK = 2**24  # bytes; a chunk is expanded whole, however little of it is wanted
 
 
 class Hdf5(TreeOptions, fc.Adapter):
@@ -34,46 +37,76 @@ class Hdf5(TreeOptions, fc.Adapter):
     def read(self, path: Path) -> Iterator[fc.Reading]:
         from .streams import read_tree
 
-        yield from read_tree(path, load(path, lambda file: _node(file, set())), self)
+        root, losses = load(path, _node)
+        yield from losses
+        yield from read_tree(path, root, self)
 
 
-def load(path: Path, convert: Callable[[Any], Node]) -> Node:
-    h5py = from_extra("hdf5", "h5py", path)
+class Walk:
+    """Turns a file's groups and datasets into nodes, and never leaves the file."""
+
+    def __init__(self, path: Path, convert: "Callable[[Any, Walk], Node]") -> None:
+        self.allowance, self._convert = Allowance(path), convert
+        self.damaged = 0
+        self._seen: set[Any] = set()
+
+    def members(self, group: Any) -> dict[str, Node]:
+        """Links are not followed, and what has two names is read under the first."""
+        import h5py
+
+        found = {}
+        for name in group:
+            try:
+                if isinstance(group.get(name, getlink=True), h5py.HardLink):
+                    item = group[name]
+                    if item.id not in self._seen and not str(name).startswith("#"):
+                        self._seen.add(item.id)
+                        found[str(name)] = self._convert(item, self)
+            except fc.InputError:
+                raise
+            except _DAMAGE:
+                found[str(name)] = Node()
+                self.damaged += 1
+        return found
+
+    def referred(self, item: Any) -> Node:
+        """Many cells may refer to one value, but whatever holds others is read only once."""
+        if getattr(item, "dtype", "O") == "O":
+            if item.id in self._seen:
+                return Node()
+            self._seen.add(item.id)
+        return self._convert(item, self)
+
+    def contents(self, dataset: Any) -> Any:
+        """None for pictures and the like, and for values that are not in the file itself."""
+        if getattr(dataset, "shape", None) is None or dataset.external or dataset.is_virtual:
+            return None
+        is_hollow = dataset.nbytes > _BEST_COMPRESSION * max(dataset.id.get_storage_size(), 1)
+        if is_hollow or sum(n > 1 for n in dataset.shape) > 2:
+            return None
+        chunk_size = math.prod(dataset.chunks or [0]) * dataset.dtype.itemsize
+        self.allowance.spend(
+            dataset.nbytes if chunk_size < _USUAL_CHUNK else max(dataset.nbytes, chunk_size)
+        )
+        return np.asarray(dataset[()])
+
+
+def load(path: Path, convert: Callable[[Any, Walk], Node]) -> tuple[Node, list[fc.Notice]]:
+    h5py, walk = from_extra("hdf5", "h5py", path), Walk(path, convert)
     try:
         with h5py.File(path, "r", locking=False) as file:
-            return convert(file)
+            root = convert(file, walk)
+    except fc.InputError:
+        raise
     except _DAMAGE as error:
         raise fc.InputError(
             path, f"it is not a whole HDF5 file, and no part of one can be read alone: {error}"
         ) from error
+    loss = fc.Notice(f"{walk.damaged:,} of its groups or datasets are damaged.", lost="records")
+    return root, [loss] if walk.damaged else []
 
 
-def members(group: Any, seen: set[Any], convert: Callable[[Any], Node]) -> dict[str, Node]:
-    """Links are not followed, and what has two names is read under the first."""
-    import h5py
-
-    found = {}
-    for name in group:
-        try:
-            if isinstance(group.get(name, getlink=True), h5py.HardLink):
-                item = group[name]
-                if item.id not in seen and not str(name).startswith("#"):
-                    seen.add(item.id)
-                    found[str(name)] = convert(item)
-        except _DAMAGE:
-            found[str(name)] = Node()
-    return found
-
-
-def contents(dataset: Any) -> Any:
-    """None for pictures and the like, and for values that are not in the file itself."""
-    if getattr(dataset, "shape", None) is None or dataset.external or dataset.is_virtual:
-        return None
-    is_hollow = dataset.nbytes > _BEST_COMPRESSION * max(dataset.id.get_storage_size(), 1)
-    return None if is_hollow or sum(n > 1 for n in dataset.shape) > 2 else np.asarray(dataset[()])
-
-
-def _node(item: Any, seen: set[Any]) -> Node:
+def _node(item: Any, walk: Walk) -> Node:
     import h5py
 
     attributes = {}
@@ -81,14 +114,16 @@ def _node(item: Any, seen: set[Any]) -> Node:
         with suppress(*_DAMAGE):
             attributes[str(name)] = item.attrs[name]
     if isinstance(item, h5py.Group):
-        return Node(None, members(item, seen, lambda member: _node(member, seen)), attributes)
-    values = contents(item)
-    return Node() if values is None else _array(values, attributes)
+        return Node(None, walk.members(item), attributes)
+    values = walk.contents(item)
+    return Node() if values is None else _array(values, attributes, walk.allowance)
 
 
-def _array(values: Any, attributes: dict[str, Any]) -> Node:
+def _array(values: Any, attributes: dict[str, Any], allowance: Allowance) -> Node:
     if names := values.dtype.names:
-        return Node(None, {name: _array(values[name], {}) for name in names}, attributes)
+        return Node(None, {name: _array(values[name], {}, allowance) for name in names}, attributes)
     if values.dtype.kind == "O" and all(isinstance(item, bytes) for item in values.flat):
+        # Every text becomes as long as the longest, at four bytes a character.
+        allowance.spend(4 * values.size * max(map(len, values.flat), default=0))
         values = values.astype(bytes)
     return Node(values, None, attributes)

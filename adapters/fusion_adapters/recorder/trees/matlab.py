@@ -8,6 +8,7 @@ import numpy as np
 
 import fusion_core as fc
 
+from ...allowance import Allowance
 from . import hdf5
 from .matlab_5 import HEADER_SIZE, Variables
 from .matlab_values import cell_of, struct_of
@@ -36,34 +37,35 @@ class Matlab(TreeOptions, fc.Adapter):
         if version is None:
             raise fc.InputError(path, "it has no whole MAT-file header. Save it with -v7 or -v7.3.")
         if version == "hdf5":
-            root = hdf5.load(path, lambda file: _from_hdf5(file, set()))
+            root, losses = hdf5.load(path, _from_hdf5)
+            yield from losses
         else:
-            found = Variables(path.read_bytes(), version)
+            found = Variables(path.read_bytes(), version, Allowance(path))
             if found.losses and not found.members:
-                raise fc.InputError(path, found.losses[0])
-            yield from map(fc.Notice, found.losses)
+                raise fc.InputError(path, found.losses[0].text)
+            yield from found.losses
             root = Node(members=found.members)
         yield from read_tree(path, root, self)
 
 
-def _from_hdf5(item: Any, seen: set[Any]) -> Node:
+def _from_hdf5(item: Any, walk: hdf5.Walk) -> Node:
     import h5py
 
     kind = bytes(item.attrs.get("MATLAB_class", b"")).decode()
     if "MATLAB_object_decode" in item.attrs or "MATLAB_sparse" in item.attrs:
         return Node()
     if isinstance(item, h5py.Group):
-        fields = hdf5.members(item, seen, lambda member: _from_hdf5(member, seen))
+        fields = walk.members(item)
         # A struct array keeps each field as a list of references that has no class of its own.
         if kind == "struct" and fields and all(f.attributes.get("rows") for f in fields.values()):
             rows = zip(*(field.attributes["rows"] for field in fields.values()), strict=True)
             return struct_of([dict(zip(fields, row, strict=True)) for row in rows])
         return struct_of([fields])
-    values = np.empty(0) if item.attrs.get("MATLAB_empty") else hdf5.contents(item)
+    values = np.empty(0) if item.attrs.get("MATLAB_empty") else walk.contents(item)
     if values is None:
         return Node()
     if values.dtype.kind == "O":
-        cells = [_from_hdf5(item.file[reference], seen) for reference in values.flat]
+        cells = [walk.referred(item.file[reference]) for reference in values.flat]
         return cell_of(cells) if kind else Node(attributes={"rows": cells})
     if kind == "char" and values.size:
         lines = np.atleast_2d(values.T).astype("<u2")

@@ -13,6 +13,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+import fusion_core as fc
+
+from ...allowance import Allowance
+from ..records import Losses
 from .matlab_values import cell_of, struct_of
 from .tree import Node
 
@@ -24,7 +28,10 @@ _STORED_AS |= {12: "i8", 13: "u8"}
 _CELL, _STRUCT, _CHAR, _OPAQUE = 1, 2, 4, 17
 _CLASSES = dict(enumerate(["f8", "f4", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8"], start=6))
 _COMPLEX = 0x800
-_DAMAGE = (ValueError, KeyError, IndexError, RecursionError, zlib.error)
+_FIRST_BYTES = 1024  # of a compressed element, which give its tag
+_BEST_COMPRESSION = 1032  # that deflate can reach
+_NODE_SIZE = 512  # bytes that an array takes in memory, however short
+_DAMAGE = (ValueError, KeyError, IndexError, TypeError, OverflowError, RecursionError, zlib.error)
 
 
 class _Element(NamedTuple):
@@ -34,34 +41,45 @@ class _Element(NamedTuple):
 
 
 class Variables:
-    def __init__(self, content: bytes, order: str) -> None:
-        self._order = order
+    def __init__(self, content: bytes, order: str, allowance: Allowance) -> None:
+        self._order, self._allowance = order, allowance
         self.members: dict[str, Node] = {}
-        self.losses: list[str] = []
+        self.losses: list[fc.Notice] = []
         at, damaged = HEADER_SIZE, 0
         for element in self._elements(memoryview(content)[at:]):
             if element.type not in (_MATRIX, _COMPRESSED):
                 break
             try:
                 self._take(element)
+            except fc.InputError:
+                raise
             except _DAMAGE:
                 damaged += not element.is_cut
             if not element.is_cut:
                 at += 8 + len(element.data)
         if damaged:
-            self.losses.append(f"{damaged:,} variable(s) are damaged and were skipped.")
-        if rest := len(content) - at:
-            self.losses.append(
-                f"the file is cut short or damaged: its last {rest:,} bytes hold no whole variable."
-            )
+            text = f"{damaged:,} variable(s) are damaged and were skipped."
+            self.losses.append(fc.Notice(text, lost="records"))
+        self.losses += Losses(cut_bytes=len(content) - at).notices("variable")
 
     def _take(self, element: _Element) -> None:
         if element.type == _COMPRESSED:
-            expand = zlib.decompressobj().decompress if element.is_cut else zlib.decompress
-            (element,) = islice(self._elements(memoryview(expand(element.data))), 1)
+            (element,) = islice(self._elements(memoryview(self._expanded(element))), 1)
         name, node = self._matrix(element)
         if name:  # the insides of objects come last, without one
             self.members[name] = node
+
+    def _expanded(self, element: _Element) -> bytes:
+        """No further than the tag at its start says."""
+        tag = zlib.decompressobj().decompress(element.data[:_FIRST_BYTES], 8)
+        kind, size = np.frombuffer(tag, f"{self._order}u4").tolist()
+        if kind != _MATRIX:
+            raise ValueError
+        self._allowance.spend(min(size, _BEST_COMPRESSION * len(element.data)))
+        content = (stream := zlib.decompressobj()).decompress(element.data, size + 16)
+        if not stream.eof and not element.is_cut:
+            raise ValueError
+        return content
 
     def _elements(self, data: memoryview) -> Iterator[_Element]:
         at = 0
@@ -77,44 +95,54 @@ class Variables:
     def _matrix(self, matrix: _Element) -> tuple[str, Node]:
         if matrix.type != _MATRIX:
             raise ValueError
+        self._allowance.spend(_NODE_SIZE)
         if not matrix.data and not matrix.is_cut:
             return "", Node(np.empty(0))
-        parts = list(self._elements(matrix.data))
+        elements = self._elements(matrix.data)
+        parts = list(islice(elements, 3))
         flags = int(self._numbers(parts[0])[0])
         kind = flags & 0xFF
         if kind == _OPAQUE:  # a table, a time series, a string and so on
             return _ascii(parts[1].data), Node()
-        shape, name, rest = self._numbers(parts[1]).tolist(), _ascii(parts[2].data), parts[3:]
+        shape, name = self._numbers(parts[1])[:64].tolist(), _ascii(parts[2].data)
         if kind == _CELL:
-            return name, cell_of(self._children(rest))
+            return name, cell_of(self._children(elements))
         if kind == _STRUCT:
-            return name, self._struct(rest, is_lone=math.prod(shape) == 1)
+            return name, self._struct(elements, is_lone=math.prod(shape) == 1)
+        (content,) = islice(elements, 1)
         if kind == _CHAR:
-            text, lines = self._text(rest[0]), max(shape[0], 0)
+            text, lines = self._text(content), max(shape[0], 0)
             return name, Node(
                 np.array([text[at::lines].rstrip() for at in range(lines)[: len(text)]])
             )
         if kind not in _CLASSES or flags & _COMPLEX:
             return name, Node()
+        stored = self._numbers(content)  # whole numbers are stored in the least room
+        self._allowance.spend(
+            max(stored.size * np.dtype(_CLASSES[kind]).itemsize - stored.nbytes, 0)
+        )
         with np.errstate(all="ignore"):
-            values = self._numbers(rest[0]).astype(_CLASSES[kind], copy=False)
+            values = stored.astype(_CLASSES[kind], copy=False)
         return name, Node(values.reshape(shape, order="F"))
 
-    def _struct(self, parts: list[_Element], *, is_lone: bool) -> Node:
-        width, names = int(self._numbers(parts[0])[0]), parts[1].data
+    def _struct(self, parts: Iterator[_Element], *, is_lone: bool) -> Node:
+        stated, listed = islice(parts, 2)
+        width, names = int(self._numbers(stated)[0]), listed.data
         fields = [_ascii(names[at : at + width]) for at in range(0, len(names), width)]
-        values = self._children(parts[2:])
+        values = self._children(parts)
         if is_lone or not fields:
             return struct_of([dict(zip(fields, values, strict=False))])
         rows = zip(*[iter(values)] * len(fields), strict=False)
         return struct_of([dict(zip(fields, row, strict=True)) for row in rows])
 
-    def _children(self, elements: list[_Element]) -> list[Node]:
+    def _children(self, elements: Iterator[_Element]) -> list[Node]:
         """A cut struct keeps its whole fields."""
         nodes = []
         for element in elements:
             try:
                 nodes.append(self._matrix(element)[1])
+            except fc.InputError:
+                raise
             except _DAMAGE:
                 if not element.is_cut:
                     raise

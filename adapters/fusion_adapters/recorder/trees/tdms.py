@@ -51,7 +51,7 @@ class Tdms(TreeOptions, fc.Adapter):
         except Exception as error:  # npTDMS fails in many ways on damage
             raise fc.InputError(path, f"its TDMS metadata is damaged: {error}") from error
         if loss:
-            yield fc.Notice(loss)
+            yield fc.Notice(loss, lost="end")
         yield from read_tree(path, Node(None, groups, file.properties), self)
 
 

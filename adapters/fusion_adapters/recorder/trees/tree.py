@@ -22,6 +22,7 @@ UNIT = "units?|unit(string|description)"
 _VALUES = "data|values?|samples"
 _COLUMN_NAMES = "(col(umn)?|channel|signal|var(iable)?)?(names|labels)|columns|channels"
 _MOST_COLUMNS = 1024  # a wider matrix is a picture or a spectrum
+_DEEPEST_NESTING = 32
 
 
 @dataclass
@@ -77,7 +78,7 @@ class Leaves:
         }
         shared = _timing(own) or inherited
         for name, node in members.items():
-            if node.members is not None:
+            if node.members is not None and len(path) < _DEEPEST_NESTING:
                 yield from self._walk(node, (*path, name), shared)
             elif node.values is None or node.values.dtype.kind not in "biufSUM":
                 self.unread.append(".".join((*path, name)))

@@ -50,7 +50,7 @@ class ULog(fc.Adapter):
             raise fc.InputError(path, "the log holds no whole sample that fits its definitions.")
         yield _facts(log, topics)
         yield from log.losses.notices()
-        yield from map(fc.Notice, _mishaps(log, topics))
+        yield from _mishaps(log, topics)
         yield from logged_messages(entries)
         for done, topic in enumerate(topics, start=1):
             # A dot, because `actuator_controls_1` is a topic of its own.
@@ -122,12 +122,17 @@ def _utc_at_boot(topics: list[Topic]) -> float | None:
     return None
 
 
-def _mishaps(log: Framed, topics: list[Topic]) -> Iterator[str]:
+def _mishaps(log: Framed, topics: list[Topic]) -> Iterator[fc.Notice]:
     if undecoded := len(log.starts["D"]) - sum(len(topic.starts) for topic in topics):
-        yield f"{undecoded:,} sample(s) match no topic's layout and were skipped."
+        yield fc.Notice(
+            f"{undecoded:,} sample(s) match no topic's layout and were skipped.", lost="records"
+        )
     if unknown := sum(len(it) for kind, it in log.starts.items() if kind not in KNOWN_TYPES):
-        yield f"{unknown:,} message(s) of an unknown type were skipped."
-    if lost := [int.from_bytes(payload, "little") for payload in log.payloads("O").values()]:
-        yield f"the logger had {len(lost):,} dropout(s), in which it lost {sum(lost):,} ms of data."
+        yield fc.Notice(f"{unknown:,} message(s) of an unknown type were skipped.")
+    if pauses := [int.from_bytes(payload, "little") for payload in log.payloads("O").values()]:
+        yield fc.Notice(
+            f"the logger had {len(pauses):,} dropout(s), "
+            f"in which it lost {sum(pauses):,} ms of data."
+        )
     if any(b" hardfault_plain" in text[: 2 + text[1]] for text in log.payloads("M").values()):
-        yield "the log holds a hard-fault report: the autopilot's processor crashed."
+        yield fc.Notice("the log holds a hard-fault report: the autopilot's processor crashed.")

@@ -80,7 +80,7 @@ def _frame_section(raw: bytes, at: int, stop: int, found: Framed) -> None:
 
 
 def _past_samples(raw: bytes, at: int, stop: int, starts: "array[int]") -> int:
-    """Takes a run of ordinary samples, but for its last. Nearly all of a log passes through here."""
+    """Takes a run of ordinary samples, but for its last. Nearly all of a log goes this way."""
     before, keep, last = len(starts), starts.append, stop - _USUAL_SIZE
     while at < last and raw[at + 2] == _DATA:
         size = raw[at] + 256 * raw[at + 1] + 3

@@ -1,0 +1,55 @@
+"""Coverage-guided fuzzing of one built-in adapter. It needs  pip install atheris.
+
+    python tests/endurance/fuzz.py ADAPTER FOLDER [--store] [-max_total_time=600]...
+
+FOLDER keeps the corpus, for the next run, and an input for each kind of fault. `--store` goes on to
+write a store, which is ten times slower. A hang or 2 GB of memory ends the run.
+"""
+
+import sys
+import tempfile
+import traceback
+import warnings
+from contextlib import suppress
+from pathlib import Path
+
+import atheris
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
+
+
+def main(name, folder, *options):
+    with atheris.instrument_imports(include=["fusion_adapters"]):
+        import fusion_core as fc
+        from adapters.any_bytes import check_reading, check_storing
+        from adapters.specimens import specimens
+
+        adapter, scratch = fc.Registry().adapters[name], tempfile.TemporaryDirectory()
+        path, corpus = Path(scratch.name, "recording"), Path(folder, name)
+        corpus.mkdir(parents=True, exist_ok=True)
+        for number, content in enumerate(specimens(name)):
+            (corpus / f"specimen-{number}").write_bytes(content)
+            path.write_bytes(content)
+            with suppress(fc.InputError):
+                list(adapter().read(path))  # so that what it imports late is instrumented too
+
+    def trial(content):
+        path.write_bytes(content)
+        try:
+            (check_storing if "--store" in options else check_reading)(adapter, path)
+        except Exception as error:
+            frames = traceback.extract_tb(error.__traceback__)
+            place = [each for each in frames if "site-packages" not in each.filename][-1]
+            kind = f"{name}-{type(error).__name__}-{Path(place.filename).stem}-{place.lineno}"
+            if not (kept := Path(folder, kind)).exists():
+                kept.write_bytes(content)
+                print(f"FAULT {kept}: {error}"[:300], flush=True)
+
+    warnings.simplefilter("ignore")
+    limits = ["-timeout=20", "-rss_limit_mb=2048", f"-artifact_prefix={corpus}-"]
+    atheris.Setup([sys.argv[0], str(corpus), *limits, *options], trial)
+    atheris.Fuzz()
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
