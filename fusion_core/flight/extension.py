@@ -12,6 +12,7 @@ from ..store.aligned import ALIGNED_CHUNK
 from ..store.arrays import Arrays
 from ..store.contents import DERIVED, Contents, Source, StoredChannel, Stream
 from ..store.resample import grid
+from ..store.sealing import seal
 
 _TIME, _TABLE = f"{DERIVED}/time", f"{DERIVED}/float64"
 
@@ -46,8 +47,7 @@ class Extension:
             arrays.write(_TIME, ["time"], self.arrays[_TIME], attributes={"units": "s"})
             dimensions = ["float64_channel", "time"]
             arrays.write(_TABLE, dimensions, self.arrays[_TABLE], ALIGNED_CHUNK, about)
-        seals = self.contents.arrays | arrays.seals()
-        arrays.describe("", {"flightfuse": replace(self.contents, arrays=seals).sealed()})
+        seal(arrays, self.contents)
 
 
 def derived_channels(

@@ -11,6 +11,8 @@ from ..settings import read_settings
 from ..store.aligned import choose_rate, write_aligned
 from ..store.arrays import Arrays
 from ..store.contents import Contents, Source
+from ..store.limits import checked_duration
+from ..store.sealing import seal
 from .annotation import Annotator
 from .discovery import FlightPlan
 from .intake import Intake, Recorded
@@ -18,7 +20,6 @@ from .manifest import Manifest
 from .synchronising import synchronised
 from .timekeeping import Timekeeper
 
-_LONGEST_DAYS = 7
 _CARDS = ("test_points.csv", "test_points.xlsx")
 _REFERENCE_ORDER = ("recorder", "radar", "video")
 
@@ -40,11 +41,12 @@ def write_store(
             f"{plan.where} was read as one flight, though it holds several recordings. If each is "
             f"a flight, name them all, as in {plan.where / '*'}. If not, add a flight.toml."
         )
+    rate = choose_rate(sources)
     contents = Contents(
         written_by=f"flightfuse {version('flightfuse')}",
-        duration=_duration(sources),
+        duration=checked_duration(sources, rate),
         utc_start=_utc_start(reference),
-        rate=choose_rate(sources),
+        rate=rate,
         sources=tuple(sources),
         warnings=tuple(warnings),
         aircraft=manifest.aircraft,
@@ -54,13 +56,7 @@ def write_store(
         contents, plan.where if plan.guessed else plan.where.parent, reference
     )
     write_aligned(arrays, contents)
-    for source in sources:
-        # So that a reader without Flightfuse can turn native stamps into flight time.
-        groups = {stream.group.rpartition("/")[0] for stream in source.streams}
-        for group in (*groups, *([source.footage.group] if source.footage else [])):
-            clock = source.clock
-            arrays.describe(group, {"origin": clock.origin, "drift_ppm": clock.drift_ppm})
-    arrays.describe("", {"flightfuse": replace(contents, arrays=arrays.seals()).sealed()})
+    seal(arrays, contents, sources)
 
 
 def cards_in(folder: Path) -> list[Path]:
@@ -116,21 +112,6 @@ def _reference(recorded: list[Recorded], plan: FlightPlan) -> Recorded:
             "Remove its  start  or name another reference.",
         )
     return reference
-
-
-def _duration(sources: list[Source]) -> float:
-    """A radar watches the sky for hours, but the flight lasts while anything on board records."""
-    last = max(
-        (s for s in sources if s.kind != "radar" or s.clock.method == "reference"),
-        key=lambda source: source.end,
-    )
-    if last.end > _LONGEST_DAYS * 86400:
-        raise InputError(
-            last.files[0].path,
-            f"the source {last.name} spans {last.end / 86400:.3g} days, and the limit is "
-            f"{_LONGEST_DAYS}. Check that its files share one clock, and the unit of their time.",
-        )
-    return last.end
 
 
 def _utc_start(reference: Recorded) -> str | None:

@@ -2,30 +2,30 @@
 
 from __future__ import annotations
 
-import hashlib
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import ExitStack
+from dataclasses import dataclass
 from itertools import chain, count
 from pathlib import Path
-from typing import Any, TypeVar, cast
-
-import numpy as np
+from typing import TypeVar, cast
 
 from .. import progress
-from ..clock.sharing import FileClock, check_shared
+from ..clock.sharing import check_shared
 from ..clock.span import recording_span
+from ..digests import file_digest
 from ..errors import InputError, suggest
-from ..plugin.adapter import Adapter, Batch, Frames, Notice, Reading, SourceFacts, SourceKind
+from ..plugin.adapter import Adapter, Batch, Frames, Notice, Reading, SourceFacts
 from ..plugin.options import options_of, resolve_options
 from ..store.arrays import Arrays
 from ..store.contents import Clock, File, Source
-from ..store.native import FootageWriter, StreamWriter
+from ..store.limits import check_counts
+from ..store.writers import FootageWriter, StreamWriter
 from .annotation import Annotator
 from .discovery import SourcePlan
 from .folders import stem
 from .manifest import SourceEntry
-from .motion import MotionMeter
+from .part import Part
 
 T = TypeVar("T")
 
@@ -55,41 +55,54 @@ class Intake:
         self.warnings: list[str] = []
         self._arrays, self._where, self._annotator = arrays, where, annotator
         self._groups: set[str] = set()
+        self._streams = self._channels = 0
+        self._helper: Executor | None = None
 
-    def read(self, plan: SourcePlan) -> Iterator[Recorded]:
+    def read(self, plan: SourcePlan) -> list[Recorded]:
         adapter = configured(plan.adapter, plan.name, plan.entry, self._where)
-        parts: dict[str, _Part] = {}
-        for file in plan.files:
-            try:
-                self._read_file(adapter, file, plan, parts)
-            except (InputError, OSError):
-                raise
-            except Exception as error:
-                raise InputError(file, f"cannot be read as {adapter.name}: {error}") from error
-        parts = {key: part for key, part in parts.items() if part.streams or part.footage}
-        if not parts:
-            raise InputError(plan.files[0], "holds no samples.")
-        files = tuple(_provenance(file) for file in plan.files)
-        for part in parts.values():
-            yield self._finish(part, plan, files)
+        parts: dict[str, Part] = {}
+        # Hashing and packing go on beside the reading. Nothing waits for a hash after an error.
+        hasher = ThreadPoolExecutor(1)
+        with ExitStack() as stack:
+            stack.callback(hasher.shutdown, wait=False, cancel_futures=True)
+            self._helper = stack.enter_context(ThreadPoolExecutor(1))
+            hashed = hasher.map(_provenance, plan.files)
+            for file in plan.files:
+                try:
+                    self._read_file(adapter, file, plan, parts)
+                except (InputError, OSError):
+                    raise
+                except Exception as error:
+                    raise InputError(file, f"cannot be read as {adapter.name}: {error}") from error
+            filled = [part for part in parts.values() if part.streams or part.footage]
+            if not filled:
+                raise InputError(plan.files[0], "holds no samples.")
+            losses = parts[plan.name].losses if plan.name in parts else {}
+            if plan.unread:
+                losses["files"] = f"{plan.unread[0]} lies beside it and was not read."
+            files = tuple(hashed)
+            return [self._finish(part, plan, files, losses | part.losses) for part in filled]
 
     def _read_file(
-        self, adapter: Adapter, file: Path, plan: SourcePlan, parts: dict[str, _Part]
+        self, adapter: Adapter, file: Path, plan: SourcePlan, parts: dict[str, Part]
     ) -> None:
         # A lone file's name differs from flight to flight, so it never names a stream.
         unnamed = stem(file) if len(plan.files) > 1 else "data"
         with progress.task(f"Reading {file.name}") as advance:
             for reading in adapter.read(file):
                 name = f"{plan.name}_{reading.part}" if reading.part else plan.name
-                part = parts.setdefault(name, _Part(name, adapter.kind))
-                self._take(reading, part, file, unnamed)
+                if name not in parts:
+                    parts[name] = Part(name, adapter.kind)
+                self._take(reading, parts[name], file, unnamed)
                 if reading.progress is not None:
                     advance(reading.progress)
 
-    def _take(self, reading: Reading, part: _Part, file: Path, unnamed: str) -> None:
+    def _take(self, reading: Reading, part: Part, file: Path, unnamed: str) -> None:
         match reading:
             case Notice():
                 self.warnings.append(f"{file.name}: {reading.text}")
+                if reading.lost:
+                    part.losses.setdefault(reading.lost, self.warnings[-1])
             case SourceFacts():
                 part.facts.append(reading)
                 part.clock(file).learn(reading)
@@ -97,9 +110,7 @@ class Intake:
                 name = (reading.stream or unnamed).replace("/", ".")
                 reading = self._annotator.annotated(reading, f"{part.name}/{name}")
                 if name not in part.streams:
-                    part.group = part.group or self._new_group("native", part.name)
-                    group = self._new_group(part.group, name)
-                    part.streams[name] = StreamWriter(self._arrays, part.name, name, group, reading)
+                    part.streams[name] = self._new_stream(part, name, reading, file)
                 part.follow(name, file, reading.time)
                 part.streams[name].append(reading)
             case Frames() if len(reading.time):
@@ -111,6 +122,15 @@ class Intake:
                 for motion in part.meter.found_in(reading):
                     self._take(motion, part, file, unnamed)
 
+    def _new_stream(self, part: Part, name: str, first: Batch, file: Path) -> StreamWriter:
+        self._streams, self._channels = self._streams + 1, self._channels + len(first.columns)
+        check_counts(self._streams, self._channels, file)
+        part.group = part.group or self._new_group("native", part.name)
+        group = self._new_group(part.group, name)
+        return StreamWriter(
+            self._arrays, part.name, name, group, first, self._streams, self._helper
+        )
+
     def _new_group(self, parent: str, name: str) -> str:
         """Names come from users' files, so they are made safe and unique on any file system."""
         safe = f"{parent}/{re.sub(r'[^A-Za-z0-9-]+', '_', name)[:80]}"
@@ -119,19 +139,19 @@ class Intake:
         self._groups.add(group.lower())
         return group
 
-    def _finish(self, part: _Part, plan: SourcePlan, files: tuple[File, ...]) -> Recorded:
+    def _finish(
+        self, part: Part, plan: SourcePlan, files: tuple[File, ...], losses: dict[str, str]
+    ) -> Recorded:
         self.warnings += check_shared(list(part.clocks.values()))
-        finished = [writer.finish() for writer in part.streams.values()]
-        footage, frame_times = part.footage.finish() if part.footage else (None, np.empty(0))
-        facts = part.merged_facts()
-        stamps = [frame_times, *(time for _, time in finished)]
+        streams = tuple(writer.finish() for writer in part.streams.values())
+        footage, facts = part.footage.finish() if part.footage else None, part.merged_facts()
         try:
-            span = recording_span(stamps, facts.began)
+            span = recording_span(part.stamps(), facts.began)
         except ValueError as error:
             raise InputError(plan.files[0], f"{error}.") from error
         stale = span.stale
         if stale and footage:
-            stale = sum(int((time <= span.first - _TELEMETRY_LEAD).sum()) for time in stamps)
+            stale = sum(int((it <= span.first - _TELEMETRY_LEAD).sum()) for it in part.stamps())
         for number, when in ((span.strays, "far outside"), (stale, "before the start of")):
             if number:
                 self.warnings.append(
@@ -144,67 +164,22 @@ class Intake:
             )
         last = span.last if facts.ended is None or span.strays else max(span.last, facts.ended)
         source = Source(
-            part.name,
-            facts.kind or part.kind,
-            plan.adapter.name,
-            files,
-            Clock("assumed", span.first),
-            0.0,
-            last - span.first,
-            tuple(stream for stream, _ in finished),
-            footage,
-            plan.entry.model_dump(exclude_none=True),
-            dict(facts.metadata),
+            name=part.name,
+            kind=facts.kind or part.kind,
+            format=plan.adapter.name,
+            files=files,
+            clock=Clock("assumed", span.first),
+            start=0.0,
+            end=last - span.first,
+            streams=streams,
+            footage=footage,
+            settings=plan.entry.model_dump(exclude_none=True),
+            metadata=dict(facts.metadata),
+            losses=losses,
         )
         began = span.first if facts.began is None else min(facts.began, span.first)
         return Recorded(source, facts, began)
 
 
-@dataclass
-class _Part:
-    """One source while its files are being read."""
-
-    name: str
-    kind: SourceKind
-    group: str = ""
-    streams: dict[str, StreamWriter] = field(default_factory=dict)
-    footage: FootageWriter | None = None
-    meter: MotionMeter = field(default_factory=MotionMeter)
-    facts: list[SourceFacts] = field(default_factory=list)
-    reached: dict[str, tuple[Path, float]] = field(default_factory=dict)
-    clocks: dict[Path, FileClock] = field(default_factory=dict)
-
-    def clock(self, file: Path) -> FileClock:
-        return self.clocks.setdefault(file, FileClock(file))
-
-    def follow(self, stream: str, file: Path, time: Any) -> None:
-        """A later file may continue a stream, but two recordings must not be shuffled together."""
-        earlier, end = self.reached.get(stream, (file, -np.inf))
-        if earlier != file and time[0] < end:
-            raise InputError(
-                file,
-                f"overlaps {earlier.name} in time, so the two cannot be one source. "
-                "Give each its own source in flight.toml.",
-            )
-        self.reached[stream] = file, time[-1]
-        self.clock(file).cover(time)
-
-    def merged_facts(self) -> SourceFacts:
-        merged = SourceFacts()
-        for facts in self.facts:
-            merged = replace(
-                merged,
-                kind=merged.kind or facts.kind,
-                began=facts.began if merged.began is None else merged.began,
-                ended=merged.ended if facts.ended is None else facts.ended,
-                utc=facts.utc if merged.utc is None else merged.utc,
-                time_of_day=merged.time_of_day or facts.time_of_day,
-                metadata={**merged.metadata, **facts.metadata},
-            )
-        return merged
-
-
 def _provenance(path: Path) -> File:
-    with path.open("rb") as file:
-        digest = hashlib.file_digest(file, "sha256").hexdigest()
-    return File(str(path.resolve()), path.stat().st_size, digest)
+    return File(str(path.resolve()), path.stat().st_size, file_digest(path))

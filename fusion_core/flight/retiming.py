@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING
 from ..store.aligned import write_aligned
 from ..store.arrays import Arrays
 from ..store.contents import Clock, Source
+from ..store.limits import checked_duration
+from ..store.sealing import seal
 from .discovery import FlightPlan, SourcePlan
-from .ingestion import _duration
 
 if TYPE_CHECKING:
     from ..review.corrections import Correction
@@ -66,19 +67,12 @@ def retime(flight: Flight, corrections: Sequence[Correction]) -> None:
         warnings = [warning for warning in warnings if warning not in about]
         warnings.append(f"{source.name}: its start was set by hand to {start:.3f} s{doubt}.")
     placed, arrays = tuple(sources.values()), Arrays(flight.store)
-    contents = replace(
-        flight.contents, sources=placed, duration=_duration([*placed]), warnings=tuple(warnings)
-    )
+    duration = checked_duration(placed, flight.contents.rate)
+    contents = replace(flight.contents, sources=placed, duration=duration, warnings=tuple(warnings))
     if moved := [source for source in placed if _has_moved(source, flight.sources[source.name])]:
         shutil.rmtree(flight.store / "aligned", ignore_errors=True)
         write_aligned(arrays, contents)
-    for source in moved:
-        groups = {stream.group.rpartition("/")[0] for stream in source.streams} - {""}
-        for group in (*groups, *([source.footage.group] if source.footage else [])):
-            mapping = {"origin": source.clock.origin, "drift_ppm": source.clock.drift_ppm}
-            arrays.describe(group, mapping)
-    seals = contents.arrays | arrays.seals()
-    arrays.describe("", {"flightfuse": replace(contents, arrays=seals).sealed()})
+    seal(arrays, contents, moved)
 
 
 def _started_at(source: Source, start: float, drift_ppm: float) -> Source:

@@ -15,8 +15,8 @@ from ..plugin.registry import Registry
 from ..progress import task
 from ..store.arrays import Arrays
 from ..store.contents import Contents, Source
-from ..store.native import StreamWriter
 from ..store.reader import StoreReader
+from ..store.writers import StreamWriter
 from .intake import Recorded
 
 
@@ -69,7 +69,7 @@ def _with_own_track(radar: Source, timing: Timing, placement: Placement, arrays:
     group = f"{radar.streams[0].group.rpartition('/')[0]}/{OWN}.track"  # no stream's has a dot
     writer = StreamWriter(arrays, radar.name, OWN, group, batch)
     writer.append(batch)
-    return replace(radar, own_tracks=tuple(ours), streams=(*radar.streams, writer.finish()[0]))
+    return replace(radar, own_tracks=tuple(ours), streams=(*radar.streams, writer.finish()))
 
 
 def _about_tracks(source: Source, timing: Timing, everyone: Sequence[Timing]) -> str:

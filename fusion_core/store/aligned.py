@@ -1,6 +1,8 @@
 """Writing the aligned view: every numeric channel on one grid of flight time."""
 
+import os
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from itertools import product
 
 import numpy as np
@@ -14,6 +16,8 @@ from .resample import grid
 _RATES = (1.0, 2.0, 5.0, 10.0)
 ALIGNED_CHUNK = (64, 4096)  # channels, steps
 _STEPS_AT_A_TIME = 4 * ALIGNED_CHUNK[1]
+_THREADS = min(4, os.cpu_count() or 1)
+_WORTH_THREADS = 10_000  # samples a channel
 
 
 def choose_rate(sources: Iterable[Source]) -> float:
@@ -41,11 +45,19 @@ def write_aligned(arrays: Arrays, contents: Contents) -> None:
         for name in ("value", "spread")
     )
     reader = StoreReader(arrays, contents)
-    corners = product(range(0, shape[0], ALIGNED_CHUNK[0]), range(0, shape[1], _STEPS_AT_A_TIME))
-    for top, left in track(list(corners), "Aligning"):
+
+    def write_tile(corner: tuple[int, ...]) -> None:
+        top, left = corner
         rows, columns = slice(top, top + ALIGNED_CHUNK[0]), slice(left, left + _STEPS_AT_A_TIME)
         values, spreads = reader.resampled(channels[rows], steps[columns], contents.rate)
-        value.put((top, left), values)
-        spread.put((top, left), spreads)
+        value.put(corner, values)
+        spread.put(corner, spreads)
+
+    corners = [*product(range(0, shape[0], ALIGNED_CHUNK[0]), steps[::_STEPS_AT_A_TIME])]
+    # Short arrays keep the interpreter busy, and threads would only wait for each other.
+    is_long = sum(channel.samples for channel in channels) > _WORTH_THREADS * len(channels)
+    with ThreadPoolExecutor(_THREADS if is_long else 1) as pool:
+        for _ in zip(pool.map(write_tile, corners), track(corners, "Aligning"), strict=True):
+            pass
     value.finish(shape)
     spread.finish(shape)

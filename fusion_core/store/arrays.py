@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from ..errors import InputError
 from ..locations import is_remote, reaching
+from .cache import READING, WRITING
 from .chunks import Layout, Position, chunk_name, encode, stored_type
 from .selection import Index, OpenArray
 
@@ -40,14 +41,14 @@ class Arrays:
         self._groups: set[str] = set()  # that are known to be there, and sound
 
     def read(self, path: str, index: Index = slice(None)) -> NDArray[Any]:
+        array = self._array(path)
         try:
-            if path not in self._open:
-                self._check_group(_parent(path))
-                layout, fetch = Layout.parse(self._metadata(path)), self._fetcher(path)
-                self._open[path] = OpenArray(layout, fetch, is_remote(self.folder), is_cached=True)
-            return self._open[path][index]
+            return array[index]
         except _DAMAGE as error:
             raise self._damage(path, error) from error
+
+    def shape(self, path: str) -> tuple[int, ...]:
+        return self._array(path).shape
 
     def write(
         self,
@@ -75,7 +76,7 @@ class Arrays:
 
         def finished(layout: Layout) -> None:
             self._write_metadata(path, layout.metadata(dimensions, attributes or {}))
-            self._open[path] = OpenArray(layout, self._fetcher(path))  # its writer reads it once
+            self._open[path] = OpenArray(layout, self._fetcher(path), WRITING)
 
         return NewArray(self.folder / path, dtype, chunks, finished)
 
@@ -87,6 +88,18 @@ class Arrays:
     def seals(self) -> dict[str, int]:
         """A checksum of the metadata of each array and group that was written below the root."""
         return {path: seal for path, seal in sorted(self._written.items()) if path}
+
+    def _array(self, path: str) -> OpenArray | NDArray[Any]:
+        if path not in self._open:
+            self._check_group(_parent(path))
+            try:
+                layout = Layout.parse(self._metadata(path))
+            except _DAMAGE as error:
+                raise self._damage(path, error) from error
+            self._open[path] = OpenArray(
+                layout, self._fetcher(path), READING, is_remote(self.folder)
+            )
+        return self._open[path]
 
     def _fetcher(self, path: str) -> Callable[[str], bytes]:
         return partial(_fetch, self.folder / path)
@@ -112,6 +125,8 @@ class Arrays:
         self._groups.add(path)
 
     def _damage(self, path: str, error: BaseException) -> InputError:
+        if isinstance(error, InputError):  # its place cannot be reached
+            return error
         cause = getattr(error, "strerror", None) or str(error).split(". ")[0]
         return InputError(self.folder / path, f"is damaged ({cause}). Ingest the flight again.")
 
@@ -143,21 +158,21 @@ class NewArray:
         finished: Callable[[Layout], None],
     ) -> None:
         self._folder, self._dtype, self._finished = folder, dtype, finished
-        self._chunk = tuple(max(1, size) for size in chunks)
+        self.chunk = tuple(max(1, size) for size in chunks)
         self._checksums: dict[Position, int] = {}
 
     def put(self, corner: Sequence[int], values: NDArray[Any]) -> None:
         """A block that begins where a chunk does, and ends where one or the array does."""
-        for offsets in product(*map(range, [0] * values.ndim, values.shape, self._chunk)):
-            axes = list(zip(corner, offsets, self._chunk, strict=True))
+        for offsets in product(*map(range, [0] * values.ndim, values.shape, self.chunk)):
+            axes = list(zip(corner, offsets, self.chunk, strict=True))
             position = tuple((start + offset) // step for start, offset, step in axes)
             block = values[tuple(slice(offset, offset + step) for _, offset, step in axes)]
-            packed, self._checksums[position] = encode(block, self._chunk)
+            packed, self._checksums[position] = encode(block, self.chunk)
             with (self._folder / chunk_name(position)).open("wb") as file:
                 file.writelines([packed, self._checksums[position].to_bytes(4, "little")])
 
     def finish(self, shape: Sequence[int]) -> None:
-        self._finished(Layout(tuple(shape), self._chunk, self._dtype, self._checksums))
+        self._finished(Layout(tuple(shape), self.chunk, self._dtype, self._checksums))
 
 
 def _parent(path: str) -> str:

@@ -91,8 +91,12 @@ class Layout:
         return np.asarray(VLenUTF8().decode(raw), TEXT).reshape(self.chunk)
 
 
+def is_text(values: NDArray[Any]) -> bool:
+    return values.dtype.kind in "OUT"
+
+
 def stored_type(values: NDArray[Any]) -> np.dtype[Any]:
-    return TEXT if values.dtype.kind in "OUT" else values.dtype.newbyteorder("<")
+    return TEXT if is_text(values) else values.dtype.newbyteorder("<")
 
 
 def encode(values: NDArray[Any], chunk: Sequence[int]) -> tuple[bytes, int]:

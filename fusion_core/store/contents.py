@@ -80,6 +80,8 @@ class Source:
     settings: dict[str, Any] = field(default_factory=dict)  # from flight.toml
     metadata: dict[str, Any] = field(default_factory=dict)  # from the file
     own_tracks: tuple[str, ...] = ()  # of a radar: the streams that are our aircraft
+    # By what was lost ("end", "records" or "files"), the first notice of it.
+    losses: dict[str, str] = field(default_factory=dict)
 
     @property
     def channels(self) -> list[StoredChannel]:

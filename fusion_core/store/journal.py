@@ -17,6 +17,7 @@ from typing import Any
 import numpy as np
 
 from ..plugin.adapter import Batch, Column, Frames, Notice, Reading, SourceFacts
+from .chunks import is_text
 
 _HEAD = struct.Struct("<QI")
 _GATHERED = 2**24  # bytes of small records that are read back as one batch
@@ -45,11 +46,13 @@ class JournalWriter:
         self._file.close()
 
     def _rows(self, reading: Batch | Frames, stream: str | None, columns: list[Column]) -> None:
-        numeric = [reading.time, *(c.values for c in columns if not is_text(c))]
+        numeric = [reading.time, *(c.values for c in columns if not is_text(c.values))]
         if (key := (reading.part, stream)) not in self._streams:
             fields = [(values.dtype.str, values.shape[1:]) for values in numeric]
             fields[0] = "<f8", ()
-            about = [{k: getattr(c, k) for k in _ABOUT} | {"text": is_text(c)} for c in columns]
+            about = [
+                {k: getattr(c, k) for k in _ABOUT} | {"text": is_text(c.values)} for c in columns
+            ]
             self._record({"part": key[0], "stream": stream, "columns": about, "fields": fields})
             self._streams[key] = len(self._streams), _row_type(fields)
         number, row_type = self._streams[key]
@@ -63,10 +66,6 @@ class JournalWriter:
         body = json.dumps(about, default=lambda value: value.tolist()).encode() + b"\n" + rows
         self._file.write(_HEAD.pack(len(body), zlib.crc32(body)) + body)
         self._file.flush()
-
-
-def is_text(column: Column) -> bool:
-    return column.values.dtype.kind in "OUT"
 
 
 def read_journal(path: Path) -> Iterator[Reading]:

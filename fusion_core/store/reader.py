@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import compress, groupby
 from typing import Any
 
@@ -11,10 +12,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..plugin.adapter import Batch, Column
+from ..plugin.samples import Floats
 from .arrays import Arrays
 from .contents import DERIVED, Clock, Contents, Source, StoredChannel, Stream
-from .native import CHANNELS_PER_CHUNK, is_sample
-from .resample import Floats, Resampler, grid, max_age, treatment
+from .native import is_sample
+from .resample import Resampler, grid, max_age, treatment
+from .stamps import Stamps
+from .writers import CHANNELS_PER_CHUNK
 
 _MOST_SAMPLES = 2**16  # of one channel in memory at a time, while resampling
 
@@ -29,16 +33,16 @@ class StoreReader:
             for channel in stream.channels
         }
         self._aligned_rows = {c.name: row for row, c in enumerate(aligned_channels(contents))}
-        self._stamps: dict[str, _Stamps] = {}
+        self._stamps: dict[str, Stamps] = {}
 
     def native(
         self, channel: StoredChannel, start: float = -np.inf, end: float = np.inf
     ) -> tuple[Floats, NDArray[Any]]:
         """The channel's valid samples from `start` to `end`, in time order."""
         time, table = self._samples(channel, slice(channel.row, channel.row + 1), start, end)
-        is_text = channel.kind == "text"
-        valid = table[0] != "" if is_text else is_sample(table[0], channel.invalid)
-        return time[valid], table[0][valid].astype(object if is_text else channel.dtype, copy=False)
+        valid = is_sample(table[0], channel.invalid)
+        kept = slice(None) if valid.all() else valid
+        return time[kept], _as_given(table[0][kept], channel)
 
     def sweep(
         self, channels: Iterable[StoredChannel], start: float, end: float
@@ -64,7 +68,7 @@ class StoreReader:
         columns = [
             Column(
                 c.name.split("/", 2)[2],
-                tables[c.array][c.row].astype(object if c.dtype == "text" else c.dtype, copy=False),
+                _as_given(tables[c.array][c.row], c),
                 c.unit,
                 c.kind,
                 c.tag or "",
@@ -77,8 +81,8 @@ class StoreReader:
 
     def frames(self, source: Source, start: float, end: float) -> tuple[Floats, NDArray[np.uint8]]:
         assert source.footage is not None
-        time, rows, order = self._timed(source.footage.group, source.clock).between(start, end)
-        return time, self._arrays.read(f"{source.footage.group}/image", rows)[order]
+        read = partial(self._arrays.read, f"{source.footage.group}/image")
+        return self._timed(source.footage.group, source.clock).gather(start, end, read, 0)
 
     def aligned(
         self, channels: Sequence[StoredChannel], steps: range, rate: float
@@ -137,34 +141,21 @@ class StoreReader:
     def _samples(
         self, channel: StoredChannel, rows: slice, start: float, end: float
     ) -> tuple[Floats, NDArray[Any]]:
-        time, columns, order = self._timed(*self._homes[channel.name]).between(start, end)
-        return time, self._arrays.read(channel.array, (rows, columns))[:, order]
+        return self._timed(*self._homes[channel.name]).gather(
+            start, end, lambda columns: self._arrays.read(channel.array, (rows, columns)), 1
+        )
 
-    def _timed(self, group: str, clock: Clock) -> _Stamps:
+    def _timed(self, group: str, clock: Clock) -> Stamps:
         if group not in self._stamps:
-            self._stamps[group] = _Stamps(clock.to_flight_time(self._arrays.read(f"{group}/time")))
+            self._stamps[group] = Stamps(self._arrays, group, clock)
         return self._stamps[group]
+
+
+def _as_given(values: NDArray[Any], channel: StoredChannel) -> NDArray[Any]:
+    return values.astype(object if channel.dtype == "text" else channel.dtype, copy=False)
 
 
 def aligned_channels(contents: Contents) -> list[StoredChannel]:
     """The rows of the aligned view, in order."""
     streams = [s for source in contents.sources for s in source.streams if s.group != DERIVED]
     return [channel for stream in streams for channel in stream.channels if channel.kind != "text"]
-
-
-class _Stamps:
-    """A stream's flight times, sorted. The store keeps samples in the file's order."""
-
-    def __init__(self, time: Floats) -> None:
-        self._order = None if (np.diff(time) >= 0).all() else np.argsort(time, kind="stable")
-        self._time = time if self._order is None else time[self._order]
-
-    def between(self, start: float, end: float) -> tuple[Floats, slice, Any]:
-        """The times in the span, the stretch of the stream that holds them, and their order."""
-        span = slice(
-            int(np.searchsorted(self._time, start)), int(np.searchsorted(self._time, end, "right"))
-        )
-        if self._order is None or span.start >= span.stop:
-            return self._time[span], span, slice(None)
-        rows = self._order[span]
-        return self._time[span], slice(int(rows.min()), int(rows.max()) + 1), rows - rows.min()

@@ -6,9 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..flight.units import full_turn
+from ..plugin.samples import Floats
 from .contents import StoredChannel
-
-Floats = NDArray[np.float64]
 
 
 def max_age(period: float, rate: float) -> float:

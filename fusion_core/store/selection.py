@@ -6,16 +6,14 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import product, zip_longest
-from threading import Lock
 from typing import Any
 
 import numpy as np
-from cachetools import LRUCache, cached
 from numpy.typing import NDArray
 
+from .cache import Cache
 from .chunks import Layout, Position, chunk_name
 
-_CACHE_BYTES = 2**28  # of decoded chunks, for all open stores together
 _REQUESTS_AT_A_TIME = 8
 
 Along = slice | Sequence[int]  # at most one axis of an index is a list
@@ -24,10 +22,16 @@ Index = Along | tuple[Along, ...]
 
 @dataclass(frozen=True, eq=False)
 class OpenArray:
+    """The cache knows it by identity: a store that is opened again may have changed."""
+
     layout: Layout
     fetch: Callable[[str], bytes]  # a file of the array's folder
+    cache: Cache
     is_remote: bool = False
-    is_cached: bool = False
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.layout.shape
 
     def __getitem__(self, index: Index) -> NDArray[Any]:
         """A copy, so that no caller can alter what the next one reads."""
@@ -40,7 +44,7 @@ class OpenArray:
 
         def fill(piece: tuple[tuple[int, Any, Any], ...]) -> None:
             position, within, into = zip(*piece, strict=True)
-            result[into] = (_cached if self.is_cached else _decoded)(self, position)[within]
+            result[into] = self._chunk(position)[within]
 
         pieces = product(*map(_pieces, wanted, self.layout.chunk))
         if self.is_remote:
@@ -51,14 +55,10 @@ class OpenArray:
                 fill(piece)
         return result
 
-
-def _decoded(array: OpenArray, position: Position) -> NDArray[Any]:
-    return array.layout.decode(position, array.fetch(chunk_name(position)))
-
-
-# Each detector asks for the same chunks in turn, block after block. A store that is opened again
-# is read again, for its files may have changed.
-_cached = cached(LRUCache(_CACHE_BYTES, lambda chunk: chunk.nbytes + 1000), lock=Lock())(_decoded)
+    def _chunk(self, position: Position) -> NDArray[Any]:
+        return self.cache.get(
+            (self, position), lambda: self.layout.decode(position, self.fetch(chunk_name(position)))
+        )
 
 
 def _pieces(wanted: Sequence[int], step: int) -> Iterator[tuple[int, Any, Any]]:
