@@ -124,7 +124,7 @@ def product(data):
     """The deriver alone, and then all the rest of a fit and a run."""
     config, registry = load_config({"channels": {"exclude": ["PH"]}}), fc.Registry()
     flight = Derivations(config, registry).added_to(dashlink(data))
-    shelf = Shelf.within(None)
+    shelf = Shelf()
     study = Study.of([shelf.put(flight)], load_labels(None), config)
     ingredients = labelling_part(recipe(config, registry))
     chain = timed("discovering", Chain.fitted, ingredients, study.schema, study.spans)
@@ -197,7 +197,7 @@ def models(flights, labels=None):
     """By flight, a model that was not fitted on its recording. One set of folds serves all."""
     config, registry = load_config(HEALTHY_ONLY), fc.Registry()
     flights = [*map(Derivations(config, registry).added_to, flights)]
-    workers, found = Workers(Shelf.within(None)), {}
+    workers, found = Workers(Shelf()), {}
     study = Study.of([*map(workers.shelf.put, flights)], load_labels(labels).on(flights), config)
     folds, _ = study.cross_validate(judging_part(recipe(config, registry)), [], config, workers)
     for fold in folds:

@@ -1,6 +1,8 @@
 from .campaign.running import Filed as Filed
 from .campaign.running import run_campaign as run_campaign
 from .cli.device import DeviceOption as DeviceOption
+from .csv_files import csv_lines as csv_lines
+from .csv_files import write_csv as write_csv
 from .decision.diagnosis import Diagnosis as Diagnosis
 from .decision.diagnosis import Opinion as Opinion
 from .decision.events import UNKNOWN as UNKNOWN
@@ -31,6 +33,7 @@ from .hooks import hookimpl as hookimpl
 from .labels import Label as Label
 from .labels import read_labels as read_labels
 from .live.watching import watch as watch
+from .outputs import new_file as new_file
 from .plugin.adapter import Adapter as Adapter
 from .plugin.adapter import Batch as Batch
 from .plugin.adapter import Column as Column
@@ -69,8 +72,6 @@ from .plugin.stage import Needs as Needs
 from .plugin.stage import NothingToLearn as NothingToLearn
 from .plugin.state import Saveable as Saveable
 from .progress import track as track
-from .review.ledger import csv_lines as csv_lines
-from .review.ledger import write_csv as write_csv
 from .tables.growing import GrowingTable as GrowingTable
 from .tables.opening import open_table as open_table
 from .tables.opening import table_columns as table_columns

@@ -81,7 +81,6 @@ def _trial(command: Callable[..., None], taken: set[str]) -> object:
 
 
 def main() -> None:
-    logging.getLogger("asyncio").setLevel(logging.CRITICAL)  # Zarr's reads complain of a Ctrl-C
     (warnings := logging.StreamHandler()).setLevel(logging.WARNING)  # Dask's loggers say far more
     logging.basicConfig(format="warning: %(message)s", handlers=[warnings])
     if isinstance(sys.stdout, io.TextIOWrapper):  # its encoding may lack the letters of a name

@@ -21,7 +21,7 @@ def review(
 
     from ..documents import RESULT
     from ..live.places import watched
-    from ..report.folder import read_results
+    from ..report.index import read_results
     from ..review.app import review_app
 
     if RESULT.is_in(out := local(out)):

@@ -17,7 +17,7 @@ from ..review.standing import Review
 log = logging.getLogger(__name__)
 
 
-def warn_about_baseline(flights: Sequence[Flight], labels: Labels, out: Path | None = None) -> None:
+def warn_about_baseline(flights: Sequence[Flight], labels: Labels) -> None:
     _repeat_warnings(flights)
     if labels:
         _warn_about_labels(flights, labels)

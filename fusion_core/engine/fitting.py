@@ -19,7 +19,7 @@ from ..review.corrections import Corrections
 from ..work.shelf import Shelved
 from ..work.workers import hired
 from .bands import usual_bands
-from .baseline_warnings import warn_about_baseline
+from .baseline_warnings import undecided_from, warn_about_baseline
 from .chain import Chain
 from .customs import Customs
 from .deriving import Derivations
@@ -85,8 +85,8 @@ def _study(
 ) -> tuple[Study, Labels]:
     outlines = Lazily(Shelved.outline, shelved)
     marks = marks.on(outlines)
-    warn_about_baseline(outlines, marks, out)
-    return Study.of(shelved, marks, settings), marks
+    warn_about_baseline(outlines, marks)
+    return Study.of(shelved, marks, settings, undecided_from(outlines, out)), marks
 
 
 def _calibrated(

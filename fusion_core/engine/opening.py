@@ -55,7 +55,7 @@ class Opener:
         return workers.map(put, listed, "Reading flights", Failure.of)
 
     def _put(self, shelf: Shelf, listed: Listed) -> Shelved:
-        return shelf.put(self.open(listed))
+        return shelf.put(self.open(listed), moving=True)
 
 
 def origin(listed: Listed) -> Path:

@@ -57,7 +57,7 @@ def run_all(
     if model is None:
         return _without_model(listed, settings, registry, clocks)
     by_model = ByModel.of(load_model(model, plugins=registry), settings, registry, clocks)
-    workers = Workers(Shelf.within(None))
+    workers = Workers(Shelf())
     judge = partial(or_failure, partial(by_model.judge, workers))
     return workers.map(judge, [*listed.items()], "Judging flights")
 
@@ -65,7 +65,7 @@ def run_all(
 def _without_model(
     listed: dict[str, Flight | Path], config: Config, registry: Registry, clocks: Corrections
 ) -> Iterator[Result | Failure]:
-    workers = Workers(Shelf.within(None))
+    workers = Workers(Shelf())
     cases = among_themselves(listed, config, registry, clocks, workers)
     for case in track(cases.values(), "Judging flights"):
         outcome = case.judge() if isinstance(case, HeldOut) else case

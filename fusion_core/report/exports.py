@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
+from ..csv_files import write_csv
 from ..documents import write_text
 from ..outputs import new_file
-from ..review.ledger import write_csv
 from ..review.standing import Standing
 
 Judged = tuple[Mapping[str, Any], Standing]
@@ -26,7 +26,7 @@ _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def write_events(path: Path, flights: Sequence[Judged]) -> None:
-    write_csv(path, _COLUMNS, (row for flight in flights for row in _events(*flight)))
+    write_csv(path, _COLUMNS, (row for flight in flights for row in _events(*flight)), replaces="")
 
 
 def write_junit(path: Path, flights: Sequence[Judged], failures: Mapping[str, str]) -> None:

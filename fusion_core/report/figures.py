@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ..decision.verdict import WORST_FIRST
 from ..flight.flight import Flight
 from ..plugin.block import Floats
 from .curves import Curve, curve
@@ -24,7 +24,6 @@ if TYPE_CHECKING:
 Json = Mapping[str, Any]
 
 FILENAME = "figures.json"
-_FORMAT = 1  # figures of any other are made again from the store
 _ILLUSTRATED_EVENTS = 20  # the strongest; the rest are listed without pictures
 _PLOTTED_CHANNELS = 4
 _CONTEXT = 15.0  # seconds around an event that are plotted, at least
@@ -44,7 +43,6 @@ def figures(
     stills = _stills(flight, {at: events[at] for at in ranked})
     return {
         "timelines": {name: timeline(time, values, _COLUMNS) for name, values in timelines.items()},
-        "format": _FORMAT,
         "purposes": {},
         "coverage": [*coverage(flight)],
         "tracks": ground_tracks(flight),
@@ -57,21 +55,13 @@ def figures(
     }
 
 
-def read_figures(folder: Path) -> dict[str, Any] | None:
-    try:
-        saved = dict(json.loads((folder / FILENAME).read_bytes()))
-        return saved if saved["format"] == _FORMAT else None
-    except (OSError, ValueError, LookupError, TypeError):
-        return None
-
-
 def timeline(time: Floats, values: Floats, columns: int) -> Curve:
     step = float(time[1] - time[0]) if len(time) > 1 else 1.0
     return curve(time, values.round(4), step / 3, columns)  # one step without a score is a gap
 
 
 def _rank(event: Json) -> tuple[int, float]:
-    return ("anomalous", "review", "note").index(event["level"]), -event["score"]
+    return WORST_FIRST.index(event["level"]), -event["score"]
 
 
 def _plots(flight: Flight, event: Json, traces: Sequence[Trace]) -> Iterator[Plot]:

@@ -140,7 +140,7 @@ class Bench:
 
 @cache
 def _shelf() -> Shelf:
-    return Shelf.within(None)
+    return Shelf()
 
 
 def _made_up(stages: Sequence[Stage], with_baseline: bool) -> tuple[list[Flight], Labels]:

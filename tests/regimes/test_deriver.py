@@ -34,7 +34,7 @@ def spans(flights, judged, **config):
     """The regimes alone, without the cost of the detectors."""
     config, registry = load_config(config), fc.Registry()
     *flights, judged = map(Derivations(config, registry).added_to, (*flights, judged))
-    shelf = Shelf.within(None)
+    shelf = Shelf()
     study = Study.of([*map(shelf.put, flights)], Labels(), config)
     chain = Chain.fitted(labelling_part(recipe(config, registry)), study.schema, study.spans)
     judged = labelled(judged, chain, config)

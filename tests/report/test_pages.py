@@ -8,7 +8,7 @@ import pytest
 
 import fusion_core as fc
 from browsing import tabs
-from fusion_core.report.folder import write_failures, write_index
+from fusion_core.report.index import write_failures, write_index
 from sorties import write_recorder, write_table, write_video
 
 LOUD = "</script><script>document.title='run'</script><img src=x>"
