@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..decision.verdict import WORST_FIRST
 from ..flight.flight import Flight
 from ..plugin.block import Floats
 from .curves import Curve, curve
@@ -61,7 +60,7 @@ def timeline(time: Floats, values: Floats, columns: int) -> Curve:
 
 
 def _rank(event: Json) -> tuple[int, float]:
-    return WORST_FIRST.index(event["level"]), -event["score"]
+    return ("anomalous", "review", "note").index(event["level"]), -event["score"]
 
 
 def _plots(flight: Flight, event: Json, traces: Sequence[Trace]) -> Iterator[Plot]:

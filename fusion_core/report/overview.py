@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from ..clock.tracks import OWN
 from ..flight.flight import Flight
 from ..flight.units import canonical
 from ..store.contents import StoredChannel
@@ -88,7 +89,7 @@ def _groups(
         f"{source.name}/{stream.name}"
         for source in flight.sources.values()
         for stream in source.streams
-        if source.kind == "radar" and len(source.streams) > 1 and stream.name != "own"
+        if source.kind == "radar" and len(source.streams) > 1 and stream.name != OWN
     }
     moving = [c for c in flight.channels.values() if c.min != c.max and c.stream not in targets]
     # A channel that states its unit is the better witness, and then the one that is sampled most.
