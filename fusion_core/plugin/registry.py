@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 # One or several of: a class, an instance, a command's function, a module or the path of a file.
+# Or a whole `Registry`.
 Plugins = Iterable[object] | object
 _DECLARED = {"adapters": "kind", "live_sources": "kind", "exporters": "suffixes"}  # beside a name
 
@@ -51,12 +52,11 @@ class Registry:
                 self._add(offer)
 
     @staticmethod
-    def of(registry: Registry | None, plugins: Plugins = ()) -> Registry:
-        """The registry, or else the installed plugins, with these as well."""
-        if registry is None:
-            return Registry(plugins)
-        more = _as_offers(plugins)
-        return Registry([*registry.extra, *more], trust=registry.trust) if more else registry
+    def of(plugins: Plugins) -> Registry:
+        return plugins if isinstance(plugins, Registry) else Registry(plugins)
+
+    def including(self, plugin: object) -> Registry:
+        return Registry([*self.extra, plugin], trust=self.trust)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Another machine finds its own installed plugins, and is sent the extra ones."""
