@@ -67,6 +67,12 @@ def as_evidence(surprise: Floats) -> Floats:
     return 0.5 + 0.5 * surprise / np.hypot(2.0, surprise)
 
 
+def as_surprise(evidence: Floats) -> Floats:
+    """The inverse of `as_evidence`."""
+    centred = 2 * evidence - 1
+    return np.asarray(2 * centred / np.sqrt((1 - centred**2).clip(min=1e-15)))
+
+
 def ranks_support(recordings: int, rate: float) -> bool:
     """Whether a rank below the very top gives this rate. The top alone may be a freak."""
     return _rank(recordings, rate) < recordings

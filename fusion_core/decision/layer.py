@@ -12,13 +12,14 @@ import numpy as np
 from ..config import FalseAlarms, Fusion
 from ..lazily import Lazily
 from ..plugin.block import Floats
-from .calibration import Calibration, as_evidence, upper_bound
+from .calibration import Calibration, as_evidence, as_surprise, upper_bound
 from .learning import learn_weights
 from .network import ANOMALOUS, FORMS, FuzzyNetwork, Network
 
 _CONTENDERS = 16  # steps of each recording, by each measure, that may hold its fused peak
 _MOST_POOLED = 200_000  # steps from which a detector's usual score is taken
 _AT_ONCE = 64  # recordings
+_REVIEW_BAND = (0.75, 0.79)  # the least room for scores that only ask for a review
 
 
 class Witness(NamedTuple):
@@ -35,6 +36,8 @@ class DecisionLayer:
     calibrations: tuple[Calibration, ...]  # in the order of the network's detectors
     shift: float = 0.0  # moves every membership's breakpoints together
     review: float = ANOMALOUS  # the fused score that asks for a review
+    # Labels must not clear a flight that would be looked at without them, so this has a say too.
+    untaught: DecisionLayer | None = None
 
     @staticmethod
     def fitted(
@@ -66,12 +69,20 @@ class DecisionLayer:
         unseen = layer._as_if_unseen(
             tables, peaks, [d.caution for d in compress(detectors, usable)]
         )
-        layer = layer._with_thresholds(unseen, rates)
+        layer = prior_layer = layer._with_thresholds(unseen, rates)
         if faulty and prior.learn and isinstance(network, FuzzyNetwork):
             evidence = Lazily(layer.evidence, Lazily(lambda table: table[:, usable], faulty))
             network = learn_weights(network, Lazily(layer.evidence, tables), evidence)
             layer = replace(layer, network=network)._with_thresholds(unseen, rates)
-        return layer
+        # A detector with a head start uses up the false alarms, and raises the others' thresholds.
+        plain = [detector.caution >= 0 for detector in compress(detectors, usable)]
+        if not any(plain) or (all(plain) and layer is prior_layer):
+            return layer
+        rest = dict(compress(sources.items(), plain))
+        untaught = DecisionLayer(
+            FORMS[prior.form].from_prior(rest, prior), tuple(compress(layer.calibrations, plain))
+        )._with_thresholds(Lazily(lambda table: table[:, plain], unseen), rates)
+        return layer._backed_by(untaught, unseen)
 
     @property
     def detectors(self) -> tuple[str, ...]:
@@ -80,11 +91,20 @@ class DecisionLayer:
     def evidence(self, scores: Floats) -> Floats:
         return as_evidence(self._surprise(scores) - self.shift)
 
+    def fuse(self, evidence: Floats) -> Floats:
+        """The score of each step. It asks for a review wherever the untaught layer would."""
+        score = self.network.fuse(evidence)
+        if self.untaught is None:
+            return score
+        plain = self._untaught_score(self.untaught, as_surprise(evidence) + self.shift)
+        raised = np.interp(plain, [self.untaught.review, 1], [self.review, _REVIEW_BAND[1]])
+        return np.where(plain >= self.untaught.review, np.fmax(score, raised), score)
+
     def alone(self, evidence: Floats) -> dict[str, Floats]:
         """The fused score that each detector would give if all the others abstained."""
         columns = np.arange(len(self.detectors))
         return {
-            name: self.network.fuse(np.where(columns == column, evidence, np.nan))
+            name: self.fuse(np.where(columns == column, evidence, np.nan))
             for column, name in enumerate(self.detectors)
         }
 
@@ -93,6 +113,19 @@ class DecisionLayer:
         for column, calibration in enumerate(self.calibrations):
             surprise[:, column] = calibration.surprise(scores[:, column])
         return surprise
+
+    def _untaught_score(self, untaught: DecisionLayer, surprise: Floats) -> Floats:
+        own = surprise[:, np.isin(self.detectors, untaught.detectors)]
+        return untaught.network.fuse(as_evidence(own - untaught.shift))
+
+    def _backed_by(self, untaught: DecisionLayer, surprises: Sequence[Floats]) -> DecisionLayer:
+        """Its own threshold rises until the two ask about no more recordings than the one does."""
+        review = self.review
+        for surprise in surprises:
+            if not (self._untaught_score(untaught, surprise) >= untaught.review).any():
+                peak = np.nanmax(self.network.fuse(as_evidence(surprise - self.shift)))
+                review = max(review, float(peak) + 1e-6)
+        return replace(self, untaught=untaught, review=min(review, _REVIEW_BAND[0]))
 
     def _as_if_unseen(
         self, healthy: Sequence[Floats], peaks: Floats, cautions: Sequence[float]

@@ -37,7 +37,7 @@ def judge(scored: Sequence[Scored], standard: Standard, basis: Basis, surveyor: 
     time = grid(view.steps, rate)
     evidence = layer.evidence(np.concatenate([part.table(layer.detectors) for part in scored]))
     admitted = without_chance_coincidence(evidence, layer, view, scored[0].chain)
-    score = layer.network.fuse(admitted)
+    score = layer.fuse(admitted)
     if basis == "itself":
         grounded = view.grounded(view.steps)
         by_state = (np.where(state, score, np.nan) for state in (grounded, ~grounded))
@@ -100,5 +100,5 @@ def without_chance_coincidence(
     looking = [detector.name for detector in chain.detectors if detector.needs.frames]
     apart = np.isin(layer.detectors, looking)
     cameras, rest = np.where(apart, evidence, np.nan), np.where(apart, np.nan, evidence)
-    scores = np.nan_to_num([layer.network.fuse(side) for side in (cameras, rest)], nan=-1)
+    scores = np.nan_to_num([layer.fuse(side) for side in (cameras, rest)], nan=-1)
     return np.where((scores[0] > scores[1])[:, None], cameras, rest)
