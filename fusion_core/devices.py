@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from functools import cache
 
 from .errors import InputError
@@ -9,13 +10,14 @@ from .errors import InputError
 VARIABLE = "FLIGHTFUSE_DEVICE"  # in the environment, so that local workers inherit the choice
 
 
-def device() -> str:
+def device(small: bool = False) -> str:
     """A device's name in torch: the one chosen, or else a GPU if there is one, or else "cpu".
 
-    Unless the CPU was chosen this imports torch, so ask only with work in hand.
+    Looking for a GPU imports torch, which takes a second. For a `small` job that is not done.
     """
-    name = chosen_device()
-    return next(iter(_gpus()), "cpu") if name == "auto" else name
+    if (name := chosen_device()) != "auto":
+        return name
+    return "cpu" if small and "torch" not in sys.modules else next(iter(_gpus()), "cpu")
 
 
 def chosen_device() -> str:

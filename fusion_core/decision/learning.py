@@ -16,7 +16,7 @@ def learn_weights(
     network: FuzzyNetwork, healthy: Sequence[Floats], faulty: Sequence[Floats]
 ) -> FuzzyNetwork:
     """The network with weights that better tell these spans of evidence apart."""
-    import torch
+    import torch  # on the CPU: the tables are too small for a GPU to help
 
     # Verdicts turn on peaks: a healthy span's worst moments, and a fault's clearer half.
     groups = [

@@ -12,7 +12,6 @@ from itertools import combinations
 from typing import Any, Literal
 
 import numpy as np
-from skfuzzy import sigmf
 
 from ..config import ExpertRule, Fusion
 from ..plugin.block import Floats
@@ -20,7 +19,9 @@ from ..plugin.block import Floats
 Level = Literal["medium", "high"]
 
 ANOMALOUS = 0.8  # the fused score that makes an event anomalous
+# The centre and steepness of scikit-fuzzy's `sigmf`, which is too slow to import for every run.
 MEMBERSHIPS: dict[Level, tuple[float, float]] = {"medium": (0.5, 12.0), "high": (0.8, 20.0)}
+_STEPS_AT_A_TIME = 2048
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,7 @@ class FuzzyNetwork:
     def firing(self, evidence: Floats) -> Floats:
         """(time, rule), from (time, detector). An abstaining detector fires no rule."""
         degrees = {
-            level: dict(zip(self.detectors, np.nan_to_num(sigmf(evidence, *shape)).T, strict=True))
+            level: dict(zip(self.detectors, _degree(evidence.T.copy(), *shape), strict=True))
             for level, shape in MEMBERSHIPS.items()
         }
         firing = np.ones((len(self.rules), len(evidence)))
@@ -92,7 +93,9 @@ class FuzzyNetwork:
 
     def fuse(self, evidence: Floats) -> Floats:
         """NaN where every detector abstains."""
-        score = combine(self.firing(evidence), np.array([rule.weight for rule in self.rules]))
+        weights = np.array([rule.weight for rule in self.rules])
+        pieces = np.array_split(evidence, 1 + len(evidence) // _STEPS_AT_A_TIME)
+        score = np.concatenate([combine(self.firing(piece), weights) for piece in pieces])
         return np.where(np.isnan(evidence).all(axis=1), np.nan, score)
 
     def reason(self, evidence: Floats) -> str:
@@ -144,6 +147,10 @@ FORMS: dict[str, type[Network]] = {"fuzzy": FuzzyNetwork, "weighted": WeightedMe
 def combine(firing: Any, weights: Any) -> Any:
     """The output layer, for numpy arrays and for the torch tensors that learning uses."""
     return 1 - (1 - weights * firing).prod(-1)
+
+
+def _degree(evidence: Floats, centre: float, steepness: float) -> Floats:
+    return np.asarray(np.fmax(1 / (1 + np.exp(steepness * (centre - evidence))), 0))
 
 
 def _image_share(prior: Fusion) -> float:

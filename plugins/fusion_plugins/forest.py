@@ -10,7 +10,10 @@ from numpy.typing import NDArray
 
 from fusion_core import Floats
 
+from .soundness import check_indices, check_shapes, require
+
 _QUORUM = 0.2  # of the trees
+_AT_A_TIME = 2**17  # values
 
 
 @dataclass(frozen=True)
@@ -24,18 +27,35 @@ class Forest:
     children: NDArray[np.intp]  # (node, 2)
     shares: Floats  # (node, class)
 
+    def __post_init__(self) -> None:
+        nodes = {"feature": "node", "threshold": "node", "children": "node two"}
+        others = {"classes": "class", "roots": "tree", "shares": "node class"}
+        lengths = check_shapes("a forest", vars(self), **nodes, **others)
+        check_indices("a forest's roots", self.roots, lengths["node"])
+        sizes = np.diff(self.roots.astype(np.intp), append=lengths["node"])
+        is_table = (
+            lengths["two"] == 2 and self.children.dtype.kind == self.feature.dtype.kind == "i"
+        )
+        require(is_table and self.roots[0] == 0 and sizes.min() > 0, "a forest is out of order")
+        # A child comes after its parent and before the next tree, so every walk ends.
+        own, end = np.arange(lengths["node"]), np.repeat(self.roots + sizes, sizes)
+        leads_on = [(own < child) & (child < end) for child in self.children.T]
+        require(np.all(leads_on[0] & leads_on[1] | (self.feature < 0)), "a tree has a loop")
+
     @staticmethod
     def grown(features: NDArray[Any], labels: NDArray[np.str_], trees: int, seed: int) -> Forest:
         from sklearn.ensemble import ExtraTreesClassifier
 
-        model = ExtraTreesClassifier(
-            trees, min_samples_leaf=3, max_features=0.3, random_state=seed, n_jobs=-1
-        )
+        model = ExtraTreesClassifier(trees, min_samples_leaf=3, max_features=0.3, random_state=seed)
         return Forest.of(model.fit(features, labels))
 
     @staticmethod
     def of(*models: Any) -> Forest:
-        """From scikit-learn's fitted forests, which must have the same classes."""
+        """From scikit-learn's fitted forests, which must have the same classes.
+
+        Fit them in one thread: with `n_jobs`, its threads race over the warning filters and flood
+        stderr, and each of several workers would take every core.
+        """
         grown = [estimator.tree_ for model in models for estimator in model.estimators_]
         roots = np.cumsum([0, *(tree.node_count for tree in grown[:-1])])
         children = [np.column_stack([t.children_left, t.children_right]) for t in grown]
@@ -53,20 +73,31 @@ class Forest:
 
         A tree that asks for a missing value abstains, and a row without a quorum is NaN.
         """
-        features = features.astype(np.float32)  # as they were when the thresholds were chosen
-        nodes = np.tile(self.roots, len(features))
-        walking = np.flatnonzero(self.feature[nodes] >= 0)
-        # No path is longer than the table, unless a damaged model has a loop in it.
-        for _ in self.feature:
-            if not len(walking):
-                break
-            at = nodes[walking]
-            value = features[walking // len(self.roots), self.feature[at]]
-            onward = self.children[at, (value > self.threshold[at]).astype(np.intp)]
-            nodes[walking] = np.where(np.isnan(value), at, onward)
-            walking = walking[(self.feature[onward] >= 0) & ~np.isnan(value)]
-        nodes = nodes.reshape(len(features), len(self.roots))
-        arrived = self.feature[nodes] < 0
-        voters = arrived.sum(axis=1, keepdims=True)
-        votes = np.einsum("rt,rtc->rc", arrived, self.shares[nodes])
-        return np.asarray(votes / np.where(voters >= _QUORUM * len(self.roots), voters, np.nan))
+        require(
+            self.feature.max() < features.shape[1], "a tree asks for a column that is not there"
+        )
+        width = max(len(self.roots) * len(self.classes), features.shape[1])
+        chances, size = np.empty((len(features), len(self.classes))), 1 + _AT_A_TIME // width
+        for start in range(0, len(features), size):
+            # In 32 bits, as they were when the thresholds were chosen.
+            nodes = self._reached(features[start : start + size].astype(np.float32, order="C"))
+            arrived = self.feature[nodes] < 0
+            voters = arrived.sum(axis=1, keepdims=True)
+            votes = np.einsum("rt,rtc->rc", arrived, self.shares.take(nodes, axis=0))
+            quorum = voters >= _QUORUM * len(self.roots)
+            chances[start : start + size] = votes / np.where(quorum, voters, np.nan)
+        return chances
+
+    def _reached(self, features: NDArray[np.float32]) -> NDArray[np.intp]:
+        """(row, tree): the leaf, or the node that asks for a missing value."""
+        nodes = np.tile(self.roots.astype(np.intp), len(features))
+        walking, at = np.arange(len(nodes)), nodes
+        rows = walking // len(self.roots) * features.shape[1]  # where each begins among the values
+        while len(walking):
+            column = self.feature.take(at)
+            value = features.take(rows + column, mode="clip")
+            if len(onward := np.flatnonzero((column >= 0) & ~np.isnan(value))) < len(at):
+                nodes[walking] = at
+                walking, rows, at, value = (it.take(onward) for it in (walking, rows, at, value))
+            at = self.children.take(2 * at + (value > self.threshold.take(at)))
+        return nodes.reshape(len(features), len(self.roots))

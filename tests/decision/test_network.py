@@ -1,4 +1,5 @@
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pytest
@@ -23,14 +24,20 @@ def networks(draw):
         for i, kind in enumerate(["recorder", "video", *draw(st.lists(kinds, max_size=3))])
     }
     prior = Fusion(signal_weight=draw(st.floats(0.1, 10)), image_weight=draw(st.floats(0.1, 10)))
-    network = FuzzyNetwork.from_prior(sources, prior)
     if draw(st.booleans()):
-        random = np.random.default_rng(draw(st.integers(0, 2**32)))
-        healthy, faulty = random.random((2, 6, 20, len(sources))) * random.random(
-            (2, 1, 1, len(sources))
-        )
-        network = learn_weights(network, list(healthy), list(faulty))
-    return network, list(sources.values())
+        return trained(draw(st.integers(0, 11)))
+    return FuzzyNetwork.from_prior(sources, prior), list(sources.values())
+
+
+@cache  # learning is too slow to do for each example
+def trained(seed):
+    random = np.random.default_rng(seed)
+    kinds = ["recorder", "video", *random.choice(["recorder", "video", "radar"], seed % 4).tolist()]
+    signal, image = 10 ** random.uniform(-1, 1, 2)
+    prior = Fusion(signal_weight=signal, image_weight=image)
+    network = FuzzyNetwork.from_prior({f"d{i}": kind for i, kind in enumerate(kinds)}, prior)
+    healthy, faulty = random.random((2, 6, 20, len(kinds))) * random.random((2, 1, 1, len(kinds)))
+    return learn_weights(network, list(healthy), list(faulty)), kinds
 
 
 def evidence_for(network):
@@ -111,6 +118,13 @@ def test_the_score_is_that_of_the_rules_worked_out_with_scikit_fuzzy(signal, ima
     calm = (1 - h1) * (1 - h2) * (1 - 0.15 * m1) * (1 - 0.35 * m2) * (1 - 0.6 * min(m1, m2))
     network = FuzzyNetwork.from_prior(PAPER, Fusion())
     assert fused(network, [signal, image]) == pytest.approx(1 - calm, abs=1e-6)
+
+
+def test_a_long_flight_is_fused_as_its_steps_are_one_by_one():
+    network = FuzzyNetwork.from_prior(PAPER, Fusion())
+    evidence = np.random.default_rng(0).random((5000, 2))
+    assert network.fuse(evidence)[::99].tolist() == [fused(network, it) for it in evidence[::99]]
+    assert not len(network.fuse(evidence[:0]))
 
 
 def test_learning_overturns_the_prior_only_as_far_as_the_labels_support():

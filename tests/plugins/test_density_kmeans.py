@@ -5,9 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import roc_auc_score
+from sklearn.neighbors import LocalOutlierFactor
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from fusion_plugins.density_kmeans import DensityKMeans
+from fusion_plugins.density_kmeans import DensityKMeans, neighbours
 
 
 def as_published(X, clusters, t, delta, eta):
@@ -73,10 +74,43 @@ def test_a_large_table_needs_little_memory_and_its_planted_outliers_score_lowest
     model = DensityKMeans().fit(X)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < 60e6  # the matrix would take 7 GB
+    assert peak < 40e6  # the matrix would take 7 GB
     assert roc_auc_score(planted, -model.score_samples(X)) > 0.99
     assert (model.predict(X[planted]) == -1).mean() > 0.9
     assert (model.predict(X[~planted]) == -1).mean() < 0.01
+
+
+def test_points_just_off_a_curved_surface_are_found_as_well_as_by_an_exact_search():
+    random = np.random.default_rng(1)
+    X = np.sin(random.uniform(-1, 1, (5000, 3)) @ random.normal(0, 1.5, (3, 40)))
+    planted = np.arange(5000) % 100 == 0
+    X += random.normal(size=X.shape) * np.where(planted, 0.2, 0.05)[:, None]
+    model, exact = DensityKMeans().fit(X), LocalOutlierFactor().fit(X).negative_outlier_factor_
+    assert roc_auc_score(~planted, model.scores_) > roc_auc_score(~planted, exact) - 0.01
+    np.testing.assert_allclose(model.scores_[::7], model.score_samples(X[::7]))
+
+
+def test_outliers_that_lie_together_do_not_vouch_for_each_other():
+    X = blobs(np.random.default_rng(0), 6000, 16)
+    X[3000:3020] = 20 + X[3000:3020] / 100
+    assert (DensityKMeans().fit(X).predict(X[3000:3020]) == -1).all()
+
+
+@pytest.mark.parametrize("device", ["cpu", "cpu:0"])  # the second goes through torch, as a GPU does
+@pytest.mark.parametrize(("rows", "columns"), [(7, 40), (101, 3), (800, 40)])
+@pytest.mark.parametrize(("spread", "wild"), [(1, 1), (1e-5, 1), (1, 1e25)])
+def test_neighbours_are_exact_on_any_device(monkeypatch, device, rows, columns, spread, wild):
+    monkeypatch.setattr(neighbours.fc, "device", lambda small: device)
+    random = np.random.default_rng(0)
+    centres = random.normal(size=(2, columns))[np.arange(rows + 30) % 2]
+    X = centres + spread * random.normal(size=centres.shape)
+    X[1] *= wild
+    reference, points = X[:rows], X[-35:]
+    apart = np.linalg.norm(points[:, None] - reference, axis=2)
+    apart[apart == 0] = np.inf
+    index, distance = neighbours.neighbours(points, reference, 4)
+    np.testing.assert_array_equal(index, apart.argsort(axis=1)[:, :4])
+    np.testing.assert_allclose(distance, np.sort(apart, axis=1)[:, :4], rtol=1e-12)
 
 
 def test_repeated_rows_and_a_distant_origin_change_nothing():

@@ -8,11 +8,13 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fusion_core import Floats
 
-from .neighbours import nearest, sparseness
+from ..soundness import check_count, check_shapes
+from .neighbours import Indices, Ruler, nearest, neighbours
+
+Iterations = list[tuple[Floats, Floats]]  # the centres and radii in each
 
 MOST_CLUSTERS = 64  # when their number is left to the data
 _MOST_ITERATIONS = 300
@@ -27,21 +29,24 @@ class Clustering:
     mean_density: float
     least_sparseness: float  # keeps the density of repeated points finite
 
-    def ratios(self, points: Floats) -> tuple[NDArray[np.intp], Floats, Floats]:
-        """Each point's cluster and the paper's two tests as ratios, which it wants both above 1:
-        the mean density over the point's, and its distance over its cluster's mean distance."""
+    def __post_init__(self) -> None:
+        shapes = {"centres": "cluster column", "radii": "cluster", "reference": "point column"}
+        check_shapes("a clustering", vars(self), **shapes, mean_density="", least_sparseness="")
+        check_count("the number of neighbours", self.neighbours, len(self.reference) - 1)
+
+    def thinness(self, points: Floats) -> Floats:
+        """The paper's first test, as a ratio that it wants above 1: the mean density over each
+        point's, which is the inverse of its mean distance to its neighbours."""
+        sparse = neighbours(points, self.reference, self.neighbours)[1].mean(axis=1)
+        return np.asarray(np.maximum(sparse, self.least_sparseness) * self.mean_density)
+
+    def remoteness(self, points: Floats) -> tuple[Indices, Floats]:
+        """Each point's cluster, and the second test: its distance over the cluster's radius."""
         cluster, distance = nearest(points, self.centres)
-        sparse = sparseness(points, self.reference, self.neighbours)
-        thinness = np.maximum(sparse, self.least_sparseness) * self.mean_density
-        return cluster, thinness, distance / self.radii[cluster]
+        return cluster, distance / self.radii[cluster]
 
 
-def outlyingness(thinness: Floats, remoteness: Floats) -> Floats:
-    """One continuous score from both ratios. A lone point stays unusual as a cluster's centre."""
-    return np.sqrt(thinness * np.maximum(remoteness, 1.0))
-
-
-def even_sample(count: int, most: int) -> NDArray[np.intp]:
+def even_sample(count: int, most: int) -> Indices:
     """At most `most` row numbers, with no randomness and no period to beat against the data's."""
     if count <= most:
         return np.arange(count)
@@ -51,29 +56,53 @@ def even_sample(count: int, most: int) -> NDArray[np.intp]:
 
 
 def cluster(
-    points: Floats, clusters: int | None, neighbours: int, delta: int | None
-) -> tuple[Clustering, list[tuple[Floats, Floats]]]:
-    """The clustering, and each iteration's centres and radii."""
-    neighbours = min(neighbours, len(points) - 1)
-    sparse = sparseness(points, points, neighbours)
-    least = float(sparse[sparse > 0].min()) if sparse.any() else 1e-12
+    points: Floats, clusters: int | None, count: int, delta: int | None
+) -> tuple[Clustering, Iterations]:
+    """`count` is the neighbours that a point's density is taken from."""
+    count = min(count, len(points) - 1)
+    sparse = neighbours(points, points, count)[1].mean(axis=1)
+    least = least_sparseness(sparse)
     density = 1 / np.maximum(sparse, least)
     delta = delta or max(1, len(points) // clusters if clusters else round(len(points) ** 0.5) * 2)
-    centres = points[_seeds(points, density, clusters, delta)]
-    iterations = []
-    for _ in range(_MOST_ITERATIONS):
-        labels, distance = nearest(points, centres)
+    iterations = lloyd(points, points[_seeds(points, density, clusters, delta)], _MOST_ITERATIONS)
+    centres, radii = iterations[-1]
+    radii = np.maximum(radii, np.median(1 / density))  # a cluster of one has no radius of its own
+    return Clustering(centres, radii, points, count, float(density.mean()), least), iterations
+
+
+def least_sparseness(sparse: Floats) -> float:
+    return float(sparse[sparse > 0].min()) if sparse.any() else 1e-12
+
+
+def lloyd(points: Floats, centres: Floats, most: int) -> Iterations:
+    ruler, iterations = Ruler(points), []
+    for _ in range(most):
+        squares = ruler.squares(centres)
+        labels = squares.argmin(axis=0)
         sizes = np.bincount(labels, minlength=len(centres))
+        distance = np.sqrt(squares[labels, np.arange(len(points))].clip(0))
         radii = np.bincount(labels, distance, len(centres)) / np.maximum(sizes, 1)
         iterations.append((centres, radii))
-        sums = np.stack([np.bincount(labels, column, len(centres)) for column in points.T], axis=1)
+        sums = (labels == np.arange(len(centres))[:, None]).astype(float) @ points
         moved = np.where(sizes[:, None] > 0, sums / np.maximum(sizes, 1)[:, None], centres)
         if np.array_equal(moved, centres):
             break
         centres = moved
-    centres, radii = iterations[-1]
-    radii = np.maximum(radii, np.median(1 / density))  # a cluster of one has no radius of its own
-    return Clustering(centres, radii, points, neighbours, float(density.mean()), least), iterations
+    return iterations
+
+
+def times_remote(points: Floats, iterations: Iterations) -> Indices:
+    """In how many iterations each point lay beyond its cluster's radius."""
+    centres, radii = map(np.array, zip(*iterations, strict=True))
+    ruler, times = Ruler(np.concatenate(centres)), np.empty(len(points), np.intp)
+    noise = 1e-12 * ruler.table[:, -1].reshape(radii.shape)
+    beyond = radii**2 * (1 + 1e-9) + noise  # both of a pair lie at its radius exactly
+    for rows in ruler.pieces(len(points)):
+        squares = ruler.squares(points[rows]).reshape(-1, *radii.shape)
+        own = squares.argmin(axis=2, keepdims=True)
+        reached = np.take_along_axis(squares, own, 2)[..., 0]
+        times[rows] = (reached > beyond[np.arange(len(radii)), own[..., 0]]).sum(axis=1)
+    return times
 
 
 def _seeds(points: Floats, density: Floats, clusters: int | None, delta: int) -> list[int]:
@@ -84,7 +113,9 @@ def _seeds(points: Floats, density: Floats, clusters: int | None, delta: int) ->
         if seeds and clusters is None and density[remaining[0]] < density.mean():
             break
         seeds.append(int(remaining[0]))
-        distance = np.linalg.norm(points[remaining] - points[remaining[0]], axis=1)
-        radius = np.partition(distance, delta)[delta] if delta < len(distance) else np.inf
-        remaining = remaining[(distance >= radius) & (distance > 0)]
+        offsets = points[remaining]
+        offsets -= points[remaining[0]]
+        squares = np.einsum("ij,ij->i", offsets, offsets)
+        reach = np.partition(squares, delta)[delta] if delta < len(squares) else np.inf
+        remaining = remaining[(squares >= reach) & (squares > 0)]
     return seeds

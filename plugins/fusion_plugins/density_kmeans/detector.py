@@ -7,7 +7,7 @@ from pydantic import Field, PositiveInt
 
 import fusion_core as fc
 
-from .clustering import Clustering, cluster, even_sample, outlyingness
+from .clustering import Clustering, cluster, even_sample
 
 
 class DensityKMeansDetector(fc.Detector):
@@ -37,10 +37,12 @@ class DensityKMeansDetector(fc.Detector):
     def score(self, block: fc.Block) -> fc.Scores:
         clustering, shifts = Clustering(**self.clustering_), _shifts(block)
         # A missing channel sits at 0, where it is as expected and adds no distance.
-        nearest, thinness, remoteness = clustering.ratios(np.nan_to_num(shifts.values))
+        points = np.nan_to_num(shifts.values)
+        nearest, remoteness = clustering.remoteness(points)
+        # A lone point stays unusual, even as a cluster's centre.
+        both = np.sqrt(clustering.thinness(points) * np.maximum(remoteness, 1.0))
         parts = np.abs(shifts.values - clustering.centres[nearest])
-        total = np.where(np.isnan(parts).all(axis=1), np.nan, outlyingness(thinness, remoteness))
-        return fc.Scores(total, shifts.names, parts)
+        return fc.Scores(np.where(np.isnan(parts).all(axis=1), np.nan, both), shifts.names, parts)
 
 
 def _shifts(block: fc.Block) -> fc.Derived:

@@ -1,7 +1,6 @@
 """The engine's state as a channel of the flight."""
 
 import logging
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -50,9 +49,11 @@ class EngineState(fc.Deriver):
         names = np.repeat(list(examples), [len(table) for table in examples.values()])
         features = np.concatenate([*examples.values()])
         # Half the trees see the step alone, so that a change that was never labelled is not late.
-        grow = partial(RandomForestClassifier, -(-self.trees // 2), random_state=self.seed)
-        tables = np.hsplit(features, 3)[0], features
-        self.forest_ = vars(Forest.of(*(grow(n_jobs=-1).fit(table, names) for table in tables)))
+        halves = (
+            RandomForestClassifier(-(-self.trees // 2), random_state=self.seed).fit(table, names)
+            for table in (np.hsplit(features, 3)[0], features)
+        )
+        self.forest_ = vars(Forest.of(*halves))
 
     def derive(self, block: fc.Block) -> fc.Derived:
         forest = Forest(**self.forest_)

@@ -11,7 +11,7 @@ from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 from fusion_core import Floats
 
 from ..forest import Forest
-from .learner import Codes, Learner, State, in_pieces
+from .learner import Codes, Learner, State
 
 _TREES = 100
 _MANY_ROWS = 8000  # beyond these, each tree sees a sample
@@ -21,13 +21,12 @@ _ROUNDS = 80
 
 def _grow(kind: Any, sample: int, rows: Floats, classes: Codes, seed: int) -> State:
     sampling = {"bootstrap": True, "max_samples": sample} if len(rows) > _MANY_ROWS else {}
-    # In one thread: scikit-learn's workers race over the warning filters, and then flood stderr.
     model = kind(_TREES, random_state=seed, **sampling)
     return vars(Forest.of(model.fit(rows, classes)))
 
 
 def _votes(state: State, rows: Floats) -> Floats:
-    return in_pieces(Forest(**state).chances, rows)
+    return Forest(**state).chances(rows)
 
 
 def booster(rows: Floats, classes: Codes, seed: int) -> Any:
