@@ -15,6 +15,7 @@ from pydantic import (
     model_validator,
 )
 
+from .flight.tags import TAGS, mistaken_for
 from .locations import local
 from .settings import Settings, read_settings, validate
 
@@ -38,8 +39,8 @@ class Channels(Settings):
 class FalseAlarms(Settings):
     """The share of healthy flights that may reach each level, or a worse one."""
 
-    anomalous: float = Field(default=0.05, gt=0, lt=1)
-    review: float = Field(default=0.20, gt=0, lt=1)
+    anomalous: float = Field(default=0.05, ge=0.001, lt=1)
+    review: float = Field(default=0.20, ge=0.001, lt=1)
 
     @model_validator(mode="after")
     def _in_order(self) -> Self:
@@ -81,6 +82,13 @@ class DerivedChannel(Settings):
     expression: Arithmetic
     unit: str = ""
     tag: str | None = None
+
+    @field_validator("tag")
+    @classmethod
+    def _is_spelled_right(cls, tag: str | None) -> str | None:
+        if tag and tag not in TAGS and (meant := mistaken_for(tag)):
+            raise ValueError(f"{tag!r} is no tag. Write {meant!r}")
+        return tag
 
     @model_validator(mode="before")
     @classmethod

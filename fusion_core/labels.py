@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 import math
 import re
 import unicodedata
@@ -20,13 +19,10 @@ from .locations import local
 from .plugin.block import NOMINAL
 from .review.anchors import Anchor
 from .review.ledger import SEAL, Ledger, check_seal
-from .tables.opening import open_table
-from .tables.table import Table
+from .tables.forms import open_form, whole
 
 if TYPE_CHECKING:
     from .flight.flight import Flight
-
-log = logging.getLogger(__name__)
 
 _MEANS_HEALTHY = (NOMINAL, "normal", "healthy", "ok", "good", "none")
 _REQUIRED = ("flight", "start", "end", "label")
@@ -128,7 +124,8 @@ def load_labels(source: LabelSource) -> Labels:
         labels = read_labels(source)
         for word in sorted({label.label for label in labels} - {NOMINAL}):
             if get_close_matches(word, _MEANS_HEALTHY, cutoff=0.9):
-                log.warning("%s: %r counts as a fault. Only %r is healthy.", source, word, NOMINAL)
+                cause = f"{word!r} would count as a fault. Write {NOMINAL!r} for a healthy span."
+                raise InputError(source, cause)
         return labels
     return Labels(source or ())
 
@@ -147,16 +144,6 @@ def name_key(name: str) -> str:
     """A name, whichever way its case and accents were stored."""
     spelled = name.encode(errors="backslashreplace").decode()
     return unicodedata.normalize("NFKC", spelled).casefold().strip()
-
-
-def _open(path: Path) -> Table:
-    table = open_table(path)
-    sheets = [open_table(path, sheet=name) for name in table.sheets]
-    labelled = [it for it in sheets if set(_REQUIRED) <= set(map(str.lower, it.units))]
-    if len(labelled) > 1:
-        names = " and ".join(repr(it.sheet) for it in labelled)
-        raise InputError(path, f"has labels in the sheets {names}. Keep one, or hide the others.")
-    return labelled[0] if labelled else table
 
 
 def _read(path: Path) -> Iterator[Label]:
@@ -197,13 +184,10 @@ def _reviewed_rows(path: Path) -> Iterator[Mapping[str, Any]]:
 
 
 def _table_rows(path: Path) -> Iterator[Mapping[str, Any]]:
-    table = _open(path)
-    table.notices.clear()  # those about the header and other sheets lose no label
-    names = {name.lower(): name for name in reversed(table.units)}
-    if missing := [name for name in _REQUIRED if name not in names]:
-        raise InputError(path, f"has no column {missing[0]!r}. It needs {','.join(_REQUIRED)}.")
-    batches = table.batches(text=[name for name in table.units if name.lower() not in _TIMES])
-    for cells in (row for batch in batches for row in batch.iter_rows(named=True)):
+    table, required = open_form(path, {name: name for name in _REQUIRED})
+    names = {name.lower(): name for name in reversed(table.units)} | required
+    text = {*table.units} - {names[key] for key in _TIMES}
+    for cells in whole(table, text=text).iter_rows(named=True):
         try:
             times = {
                 key: float(cells[names[key]]) * conversion(table.units[names[key]] or "s", "s")[0]
@@ -212,8 +196,3 @@ def _table_rows(path: Path) -> Iterator[Mapping[str, Any]]:
         except (TypeError, ValueError):
             times = dict.fromkeys(_TIMES, math.nan)
         yield {key: plain(str(cells[name] or "")) for key, name in names.items()} | times
-    # A lost row could be a fault that is then learned as healthy.
-    for notice in table.notices:
-        raise InputError(
-            path, f"cannot be read whole: {notice} Give every row one cell for each column."
-        )

@@ -79,7 +79,7 @@ def copy_folder(source: Path, target: Path) -> None:
     if is_remote(source) or is_remote(target):
         copy_files(source, target, files_in(source))
     else:
-        shutil.copytree(source, target, dirs_exist_ok=True)
+        shutil.copytree(source, target, ignore=_refuse_links, dirs_exist_ok=True)
 
 
 def copy_files(source: Path, target: Path, names: Collection[str]) -> None:
@@ -107,6 +107,13 @@ def remove_folder(folder: Path) -> None:
             remove_files(folder, files_in(folder))
     else:
         shutil.rmtree(folder, ignore_errors=True)
+
+
+def _refuse_links(folder: str, names: list[str]) -> list[str]:
+    """One in somebody else's store could put any file of this machine into the results."""
+    for link in filter(Path.is_symlink, (Path(folder, name) for name in names)):
+        raise InputError(link, "is a link. Make a copy of the store without any, as cp -rL does.")
+    return []
 
 
 def _paths(folder: Path, names: Iterable[str]) -> list[str]:

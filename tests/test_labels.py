@@ -71,7 +71,7 @@ def test_a_flight_belongs_to_one_recording_by_default_its_own(load):
     "row", ["b,5,4,gps", "b,,4,gps", "b,1,inf,gps", "b,0:01,0:04,gps", "b,1,4,", ",1,4,gps"]
 )
 def test_a_bad_row_is_named(load, row):
-    with pytest.raises(fc.InputError, match=r"labels\.csv: row 2 "):
+    with pytest.raises(fc.InputError, match=r"labels\.csv: (row 2 |.* such as 'inf')"):
         load(HEADER, "a,0,1,nominal", row, "c,0,1,nominal")
 
 
@@ -80,9 +80,11 @@ def test_no_row_is_lost_in_silence(load):
         load(HEADER, "a,0,1,nominal", "b,0,1,engine, left", "c,0,1,nominal")
 
 
-def test_another_word_for_healthy_gets_a_warning(load, caplog):
-    load(HEADER, *(f"a,0,1,{word}" for word in ("Normal", "nominl", "nominal", "abnormal", "gps")))
-    assert [record.args[1] for record in caplog.records] == ["nominl", "normal"]
+def test_another_word_for_healthy_is_not_learned_as_a_fault(load):
+    assert load(HEADER, *(f"a,0,1,{word}" for word in ("nominal", "abnormal", "unhealthy")))
+    for word in ("Normal", "nominl"):
+        with pytest.raises(fc.InputError, match=f"{word.lower()}' would count as a fault"):
+            load(HEADER, f"a,0,1,{word}")
 
 
 def test_a_missing_column_is_named(load):

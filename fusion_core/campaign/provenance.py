@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from ..config import Config
+from ..digests import file_digest
 from ..documents import STORE
 from ..engine.model import Model
 from ..engine.opening import Listed, origin
@@ -63,7 +64,7 @@ def of_flight(registry: Registry, clocks: Corrections, listed: Listed) -> str:
     else:
         plan = plan_flight(path, registry)
         # A link's own name counts, since it can name a stream.
-        files = {(it.name, str(it.resolve()), _of_file(it)) for it in _inputs(plan)}
+        files = {(it.name, str(it.resolve()), file_digest(it)) for it in _inputs(plan)}
         contents = plan.unread, sorted(files)
     return digest(name, origin(listed).resolve(), contents, clocks.of(name))
 
@@ -119,12 +120,7 @@ def _of_tree(path: Path) -> dict[str, str] | str:
     files = [it for it in found if it.is_file() and _CACHE not in it.parts]
     if sum(file.stat().st_size for file in files) > _MOST_BYTES:
         return _unique()
-    return {str(file.relative_to(path)): _of_file(file) for file in files}
-
-
-def _of_file(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return {str(file.relative_to(path)): file_digest(file) for file in files}
 
 
 def _unique() -> str:

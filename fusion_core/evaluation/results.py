@@ -12,14 +12,14 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from ..decision.events import Event, find_events
-from ..documents import RESULT
+from ..documents import RESULT, well_formed
 from ..engine.result import Result
 from ..errors import InputError
 from ..labels import LabelSource, load_labels
 from ..locations import Location, located
 from ..plugin.block import Floats
 from ..report.index import is_retired, result_folders
-from ..report.parts import checked
+from ..report.parts import checked, read_verdict
 from ..report.scores import read_scores
 from .measures import Measures, Trial, measure
 
@@ -93,11 +93,9 @@ def _of(result: Result) -> _Judged:
 def _read(out: Path) -> Iterator[_Judged]:
     events = TypeAdapter(list[Event])
     for folder in filterfalse(is_retired, result_folders(out)):
-        checked(folder, verdict := RESULT.read(folder), "scores")
-        yield _Judged(
-            verdict["flight"],
-            Path(verdict["origin"]),
-            events.validate_python(verdict["events"]),
-            (verdict["thresholds"] or {}).get("review"),
-            *read_scores(folder, verdict["flight"]),
-        )
+        checked(folder, verdict := read_verdict(folder), "scores")
+        with well_formed(folder / RESULT.filename):
+            found = events.validate_python(verdict["events"])
+            review = (verdict["thresholds"] or {}).get("review")
+        scores = read_scores(folder, name := verdict["flight"])
+        yield _Judged(name, Path(verdict["origin"]), found, review, *scores)

@@ -20,7 +20,7 @@ from ..store.contents import Contents
 from .figures import FILENAME, figures
 from .index import INDEX, check_output, forget_failure, read_results, write_failures, write_index  # noqa: F401
 from .pages import failure_page, report_page
-from .parts import checksums, saved_figures
+from .parts import checksums, read_verdict, saved_figures
 from .scores import write_scores
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ def write_result(result: Result, out: Path, made_from: str | None = None) -> Pat
     folder, earlier = _folder_of(out, result.name), None
     check_unwatched(folder)
     with suppress(InputError):
-        earlier = RESULT.read(folder)
+        earlier = read_verdict(folder)
     verdict = json.loads(json.dumps(result.to_dict()))  # as it will be read back
     verdict["made_from"] = made_from
     is_only_copy = not is_remote(out) and _was_received(folder, result.name)
@@ -59,7 +59,7 @@ def write_result(result: Result, out: Path, made_from: str | None = None) -> Pat
 def current_verdict(out: Path, name: str, made_from: str) -> dict[str, Any] | None:
     """The flight's verdict, if its result is whole and was made from just this."""
     with suppress(InputError):
-        verdict = RESULT.read(folder := _folder_of(out, name))
+        verdict = read_verdict(folder := _folder_of(out, name))
         if verdict.get("made_from") == made_from and (folder / REPORT).exists():
             STORE.read(folder / f"{name}.zarr")
             if verdict.get("parts") == checksums(folder, verdict):
@@ -89,7 +89,7 @@ def retire(out: Path, name: str, error: InputError) -> None:
 def refresh_report(folder: Path) -> None:
     """Put the review's latest decisions into the report that is mailed."""
     with locked(folder.parent):
-        verdict = RESULT.read(folder)
+        verdict = read_verdict(folder)
         if drawn := saved_figures(folder, verdict):
             with new_file(folder / REPORT) as draft:
                 write_text(draft, report_page(verdict, drawn, Review(folder.parent).of(verdict)))

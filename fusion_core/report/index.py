@@ -14,6 +14,7 @@ from ..review.standing import Review
 from ..scratch import locked
 from .exports import write_events, write_junit
 from .pages import INDEX_MARK, index_page
+from .parts import read_verdict
 
 INDEX, EVENTS, JUNIT = "index.html", "events.csv", "junit.xml"
 
@@ -59,7 +60,7 @@ def read_results(out: Path) -> tuple[dict[str, dict[str, Any]], dict[str, str]]:
     verdicts, failures = {}, {row["flight"]: row["error"] for row in _failures(out).read()}
     for folder in result_folders(out):
         try:
-            verdicts[folder.name] = RESULT.read(folder)
+            verdicts[folder.name] = read_verdict(folder)
         except InputError as error:
             why = f"{folder}: its latest run failed." if is_retired(folder) else str(error)
             failures.setdefault(folder.name, why)

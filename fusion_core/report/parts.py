@@ -1,4 +1,4 @@
-"""The figures and scores beside a verdict, which holds their checksums."""
+"""Reading a result, checked: its verdict, and the figures and scores that it vouches for."""
 
 import hashlib
 import json
@@ -7,13 +7,60 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from pydantic import BaseModel
+
+from ..decision.events import EventLevel
+from ..decision.verdict import Omission, Verdict
+from ..documents import RESULT, well_formed
 from ..errors import InputError
 from ..locations import files_in
+from ..review.anchors import reference_of
+from ..store.contents import Clock, File
 from .figures import FILENAME
 
 log = logging.getLogger(__name__)
 
 Json = Mapping[str, Any]
+
+
+# What every verdict has had, and what the pages and exports cannot do without.
+class _Event(BaseModel):
+    start: float
+    end: float
+    level: EventLevel
+    score: float
+    channels: list[dict[str, Any]]
+    diagnosis: str | None
+
+
+class _Source(BaseModel):
+    name: str
+    start: float
+    end: float
+    clock: Clock
+    files: list[File]
+
+
+class _Verdict(BaseModel):
+    flight: str
+    verdict: Verdict
+    score: float | None
+    reason: str
+    origin: str
+    duration: float
+    events: list[_Event]
+    not_judged: list[Omission]
+    sources: list[_Source]
+    warnings: list[str]
+    parts: dict[str, str] = {}
+
+
+def read_verdict(folder: Path) -> dict[str, Any]:
+    verdict = RESULT.read(folder)
+    with well_formed(folder / RESULT.filename):
+        reference_of(verdict["sources"])
+        _Verdict.model_validate(verdict)
+    return verdict
 
 
 def checksums(folder: Path, verdict: Json) -> dict[str, str]:

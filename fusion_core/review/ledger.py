@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 Row = dict[str, str]
 
 SEAL = "flightfuse"  # the column of each row's format version and checksum. Typed rows have none
-_VERSION = 1
+_VERSION, _SEALED = 1, re.compile(r"v\d+ [0-9a-f]{8}")
 _NUMBER = re.compile(r"\s*[-+]?(\d{1,30}([.,]\d*)?|[.,]\d+)([eE][-+]?\d\d?)?\s*")
 
 
@@ -57,9 +57,9 @@ class Ledger:
         for number, row in enumerate(rows, 1):
             check_seal(self.path, row.get(SEAL, ""))
             if self.is_altered(row):
-                _warn_once(self.path, number, row[SEAL])
+                _warn_once(self.path, number, self._seal(row))
         needed = self.columns[: self.required]
-        if not {*needed} <= {*names} or len({*names}) < len(names):
+        if not {*needed} <= {*names} or len({*names}) < len(names) or _SEALED.search(names[-1]):
             raise InputError(
                 self.path, f"must begin with the columns {','.join(needed)}, once each."
             )
@@ -83,7 +83,9 @@ class Ledger:
 
     def is_altered(self, row: Row) -> bool:
         """Since Flightfuse wrote it. Only a person can tell an edit from damage."""
-        return bool(row.get(SEAL)) and row[SEAL] != self._seal(row)
+        if seal := row.get(SEAL):
+            return seal != self._seal(row)
+        return any(map(_SEALED.search, row.values()))  # a lost separator moves it to another cell
 
     def number(self, row: Row, column: str) -> float:
         if not _NUMBER.fullmatch(row[column]):

@@ -20,7 +20,7 @@ from ..plugin.samples import Stamped
 from ..report.curves import Curve, channel_curve, curve
 from ..report.figures import FILENAME, figures, timeline
 from ..report.footage import Footage, as_jpeg
-from ..report.parts import checked, saved_figures
+from ..report.parts import checked, read_verdict, saved_figures
 from ..report.scores import read_timelines
 
 _OPEN_FLIGHTS = 10
@@ -76,7 +76,7 @@ class Results:
 class Opened:
     def __init__(self, folder: Path, results: Results) -> None:
         self.folder, self._results = folder, results
-        self.verdict = RESULT.read(folder)
+        self.verdict = read_verdict(folder)
         self.result = str(RESULT.seal(self.verdict)["checksum"])
         self._name = Path(self.verdict["flight"]).name
         self._cameras: dict[str, Footage] = {}

@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from ..documents import RESULT
 from ..errors import InputError
 from .corrections import Correction, Corrections
 from .decisions import Json, Mark, Marks, by_event
@@ -79,9 +77,3 @@ class Review:
             len(alarms - decisions.keys()),
             all_labels.names,
         )
-
-
-def undecided(out: Path, flight: str) -> int:
-    with suppress(InputError):
-        return Review(out).of(RESULT.read(out / flight)).undecided
-    return 0

@@ -17,6 +17,7 @@ from moto.server import ThreadedMotoServer
 import fusion_core as fc
 from campaigns import biased, cruise
 from fusion_core import outputs
+from fusion_core.locations import copy_files, is_remote
 from sorties import write_table
 
 
@@ -81,21 +82,25 @@ def test_workers_that_share_only_a_bucket_fit_and_judge(s3, bucket, baseline, lo
     assert not [name for name in s3.find(bucket) if ".flightfuse" in name]
 
 
-def test_an_upload_that_is_cut_short_is_no_store_and_can_be_done_again(
-    s3, bucket, log, monkeypatch
+def test_an_upload_that_is_cut_short_leaves_the_old_store_and_can_be_done_again(
+    s3, bucket, log, monkeypatch, tmp_path
 ):
+    def failing(source, *others):
+        return copy_files(source, *others) if is_remote(source) else 1 / 0
+
     fc.ingest(log, url := f"{bucket}/a[1].zarr")
     s3.pipe_file(f"{url}/mine.txt", b"kept")
     s3.pipe_file(f"{url}/native/stale", b"")
     s3.pipe_file(neighbour := f"{bucket}/a1.zarr/zarr.json", b"kept")
-    with monkeypatch.context() as patch, pytest.raises(fc.InputError, match="be reached"):
-        patch.setattr(outputs, "copy_files", lambda *_: 1 / 0)
-        fc.ingest(log, url)
-    with pytest.raises(fc.InputError, match="is not a Flightfuse store"):
-        fc.open_flight(url)
-    assert fc.ingest(log, url).duration == pytest.approx(59.9)
+    short = write_table(tmp_path / "short.csv", cruise(1, 20))
+    for _ in range(2):
+        with monkeypatch.context() as patch, pytest.raises(fc.InputError, match="be reached"):
+            patch.setattr(outputs, "copy_files", failing)
+            fc.ingest(short, url)
+        assert len(fc.open_flight(url).channel("recorder/data/oil")) == 600
+    assert fc.ingest(short, url).duration == pytest.approx(19.9)
     assert s3.cat_file(f"{url}/mine.txt") == s3.cat_file(neighbour) == b"kept"
-    assert not s3.exists(f"{url}/native/stale")
+    assert not [name for name in s3.find(bucket) if "stale" in name or ".flightfuse" in name]
 
 
 def test_a_flight_that_now_fails_loses_its_verdict(s3, bucket, log, model, tmp_path):

@@ -1,0 +1,9 @@
+import pytest
+
+from mishaps import forking
+
+
+@pytest.fixture(scope="session")
+def trial():
+    with forking() as forked:
+        yield forked
