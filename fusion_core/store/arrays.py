@@ -1,8 +1,12 @@
 """A Zarr hierarchy whose every file is checksummed when written and checked when read."""
 
+# A recording may have thousands of arrays, and pathlib would take longer than the disk does.
+# ruff: noqa: PTH
+
 from __future__ import annotations
 
 import json
+import os
 import zlib
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
@@ -72,17 +76,18 @@ class Arrays:
         attributes: Mapping[str, Any] | None = None,
     ) -> NewArray:
         self._add_group(_parent(path))
-        (self.folder / path).mkdir()
+        os.mkdir(folder := self._place(path))
 
         def finished(layout: Layout) -> None:
             self._write_metadata(path, layout.metadata(dimensions, attributes or {}))
-            self._open[path] = OpenArray(layout, self._fetcher(path), WRITING)
+            self._open[path] = OpenArray(layout, partial(self._fetch, path), WRITING)
 
-        return NewArray(self.folder / path, dtype, chunks, finished)
+        return NewArray(folder, dtype, chunks, finished)
 
     def describe(self, path: str, attributes: Mapping[str, Any]) -> None:
         """Give a group these attributes, in place of any that it had."""
         self._add_group(path)
+        os.unlink(self._place(path, _METADATA))  # it may be a link, shared with another store
         self._write_metadata(path, {"attributes": dict(attributes), **_GROUP})
 
     def seals(self) -> dict[str, int]:
@@ -97,15 +102,24 @@ class Arrays:
             except _DAMAGE as error:
                 raise self._damage(path, error) from error
             self._open[path] = OpenArray(
-                layout, self._fetcher(path), READING, is_remote(self.folder)
+                layout, partial(self._fetch, path), READING, is_remote(self.folder)
             )
         return self._open[path]
 
-    def _fetcher(self, path: str) -> Callable[[str], bytes]:
-        return partial(_fetch, self.folder / path)
+    def _fetch(self, path: str, name: str) -> bytes:
+        if is_remote(self.folder):
+            with reaching(self.folder), suppress(FileNotFoundError):
+                return (self.folder / path / name).read_bytes()
+        elif os.path.isfile(place := self._place(path, name)):  # a pipe would never end
+            with open(place, "rb", buffering=0) as file:
+                return file.readall()
+        raise FileNotFoundError(f"{'its' if name == _METADATA else 'the chunk'} {name} is missing")
+
+    def _place(self, *names: str) -> str:
+        return os.path.join(self.folder, *names)
 
     def _metadata(self, path: str) -> bytes:
-        document = _fetch(self.folder / path, _METADATA)
+        document = self._fetch(path, _METADATA)
         if path and self._seals and self._seals[path] != zlib.crc32(document):
             raise ValueError(f"the checksum of its {_METADATA} does not match")
         return document
@@ -135,15 +149,15 @@ class Arrays:
             return
         if path:
             self._add_group(_parent(path))
-        (self.folder / path).mkdir(parents=True, exist_ok=True)
-        if not (self.folder / path / _METADATA).exists():  # a store may be added to
+        if not os.path.exists(self._place(path, _METADATA)):  # a store may be added to
+            os.makedirs(self._place(path), exist_ok=True)
             self._write_metadata(path, {"attributes": {}, **_GROUP})
         self._groups.add(path)
 
     def _write_metadata(self, path: str, metadata: Mapping[str, Any]) -> None:
         document = json.dumps(metadata).encode()
-        (file := self.folder / path / _METADATA).unlink(missing_ok=True)  # it may be a hard link
-        file.write_bytes(document)
+        with open(self._place(path, _METADATA), "xb") as file:
+            file.write(document)
         self._written[path] = zlib.crc32(document)
 
 
@@ -152,7 +166,7 @@ class NewArray:
 
     def __init__(
         self,
-        folder: Path,
+        folder: str,
         dtype: np.dtype[Any],
         chunks: Sequence[int],
         finished: Callable[[Layout], None],
@@ -168,7 +182,7 @@ class NewArray:
             position = tuple((start + offset) // step for start, offset, step in axes)
             block = values[tuple(slice(offset, offset + step) for _, offset, step in axes)]
             packed, self._checksums[position] = encode(block, self.chunk)
-            with (self._folder / chunk_name(position)).open("wb") as file:
+            with open(os.path.join(self._folder, chunk_name(position)), "xb") as file:
                 file.writelines([packed, self._checksums[position].to_bytes(4, "little")])
 
     def finish(self, shape: Sequence[int]) -> None:
@@ -177,11 +191,3 @@ class NewArray:
 
 def _parent(path: str) -> str:
     return path.rpartition("/")[0]
-
-
-def _fetch(folder: Path, name: str) -> bytes:
-    file = folder / name
-    with reaching(folder), suppress(FileNotFoundError):
-        if is_remote(file) or file.is_file():  # a pipe or a device would never end
-            return file.read_bytes()
-    raise FileNotFoundError(f"{'its' if name == _METADATA else 'the chunk'} {name} is missing")

@@ -10,6 +10,7 @@ import math
 import struct
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import google_crc32c
@@ -54,7 +55,7 @@ class Layout:
         return Layout(tuple(shape), tuple(chunk), dtype, checksums)
 
     def metadata(self, dimensions: Sequence[str], attributes: Mapping[str, Any]) -> dict[str, Any]:
-        checksums = [self.checksums[at] for at in np.ndindex(_grid(self.shape, self.chunk))]
+        checksums = [self.checksums[at] for at in sorted(self.checksums)]
         fill = {"T": "", "f": "NaN", "b": False}.get(self.dtype.kind, 0)
         return {
             "shape": self.shape,
@@ -122,6 +123,7 @@ def _grid(shape: Sequence[int], chunk: Sequence[int]) -> tuple[int, ...]:
     return tuple(-(-size // step) for size, step in zip(shape, chunk, strict=True))
 
 
+@cache
 def _codecs(dtype: np.dtype[Any]) -> list[dict[str, Any]]:
     size = 1 if dtype == TEXT else dtype.itemsize
     if dtype == TEXT:

@@ -20,7 +20,7 @@ from .resample import Resampler, grid, max_age, treatment
 from .stamps import Stamps
 from .writers import CHANNELS_PER_CHUNK
 
-_MOST_SAMPLES = 2**16  # of one channel in memory at a time, while resampling
+_MOST_SAMPLES = 2**14  # of one channel at a time, so that resampling stays in the processor's cache
 
 
 class StoreReader:
@@ -112,8 +112,8 @@ class StoreReader:
             neighbours[channel.array, channel.row // CHANNELS_PER_CHUNK].append(position)
         for positions in neighbours.values():
             group = [channels[position] for position in positions]
-            shortest = min((c.period for c in group if c.period), default=1.0)
-            stride = max(1, int(_MOST_SAMPLES * shortest * rate))
+            many = (c.period for c in group if c.period and c.samples > _MOST_SAMPLES)
+            stride = max(1, int(min(_MOST_SAMPLES * min(many, default=np.inf) * rate, len(steps))))
             for at in range(0, len(steps), stride):
                 piece = self._resample(group, steps[at : at + stride], rate)
                 result[:, positions, at : at + stride] = piece
@@ -121,10 +121,12 @@ class StoreReader:
 
     def _resample(self, group: Sequence[StoredChannel], steps: range, rate: float) -> Floats:
         first, last = min(c.row for c in group), max(c.row for c in group)
-        start, end = grid(steps, rate)[[0, -1]]
+        start, end = (grid(range(at, at + 1), rate)[0] for at in (steps[0], steps[-1]))
         reach = max(max_age(c.period, rate) for c in group) + 1 / rate
         time, table = self._samples(group[0], slice(first, last + 1), start - reach, end)
-        table = table[[channel.row - first for channel in group]]
+        if not len(time):
+            return np.full((2, len(group), len(steps)), np.nan)
+        table = _rows(table, [channel.row - first for channel in group])
         valid = np.isfinite(table)
         alike = defaultdict(list)  # channels that are resampled together
         for at, channel in enumerate(group):
@@ -134,7 +136,7 @@ class StoreReader:
         result = np.empty((2, len(group), len(steps)))
         for rows in alike.values():
             kept = slice(None) if valid[rows[0]].all() else valid[rows[0]]
-            values = np.asarray(table[rows][:, kept], np.float64)
+            values = np.asarray(_rows(table, rows)[:, kept], np.float64)
             result[:, rows] = Resampler(time[kept], steps, rate)(values, group[rows[0]])
         return result
 
@@ -149,6 +151,10 @@ class StoreReader:
         if group not in self._stamps:
             self._stamps[group] = Stamps(self._arrays, group, clock)
         return self._stamps[group]
+
+
+def _rows(table: NDArray[Any], rows: list[int]) -> NDArray[Any]:
+    return table if rows == [*range(len(table))] else table[rows]
 
 
 def _as_given(values: NDArray[Any], channel: StoredChannel) -> NDArray[Any]:

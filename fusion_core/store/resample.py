@@ -37,6 +37,7 @@ class Resampler:
         self._at, self._ends = edges[2:], edges[1:]
         self._bounds = np.searchsorted(time, edges, "right")
         self._counts = np.diff(self._bounds)
+        self._starts = self._bounds[:-1][self._counts > 0] - self._bounds[0]  # of the filled bins
         self._inside = slice(self._bounds[0], self._bounds[-1])
         self._age = (np.repeat(self._ends, self._counts) - time[self._inside]) * rate
 
@@ -74,8 +75,9 @@ class Resampler:
         with np.errstate(invalid="ignore", divide="ignore", over="ignore"):
             mean = rising[:, 1:] + (total - rising)[:, :-1]
             mean /= np.where(window > 1e-6, window, np.nan)
-            deviation = values - np.repeat(total / self._counts, self._counts, axis=1)
-            spread = np.sqrt(self._sum(deviation**2) / (self._counts - 1))
+            deviation = np.repeat(total / self._counts, self._counts, axis=1)
+            deviation -= values
+            spread = np.sqrt(self._sum(np.square(deviation, deviation)) / (self._counts - 1))
         return mean, np.where(self._counts > 1, spread, np.nan)[:, 1:]
 
     def _extreme(self, which: np.ufunc, values: Floats) -> Floats:
@@ -87,9 +89,11 @@ class Resampler:
         return self._by_bin(np.add, values, 0.0)
 
     def _by_bin(self, combine: np.ufunc, values: NDArray[Any], empty: float) -> Floats:
-        result, filled = np.full((*values.shape[:-1], len(self._counts)), empty), self._counts > 0
-        starts = self._bounds[:-1][filled] - self._bounds[0]
-        result[..., filled] = combine.reduceat(values, starts, axis=-1)
+        combined = combine.reduceat(values, self._starts, axis=-1)
+        if len(self._starts) == len(self._counts):
+            return combined
+        result = np.full((*values.shape[:-1], len(self._counts)), empty)
+        result[..., self._counts > 0] = combined
         return result
 
 

@@ -3,11 +3,12 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import cast
 
 import polars as pl
 
 from .layout import MISSING
-from .numbers import LARGEST_EXACT_FLOAT, NumberParser, are_numbers
+from .numbers import LARGEST_EXACT_FLOAT, NumberParser, are_numbers, has_comma
 from .states import States
 
 _UNIT_AFTER_NUMBER = r"^[-+−]?[\d.,]+(\s[^\d\s]\S*|%|°[CF]?)$"
@@ -50,6 +51,17 @@ def _number_type(cells: pl.Series, values: pl.Series) -> CellType:
     return CellType(pl.Int64 if needs_integers else pl.Float64)
 
 
+def are_plainly_numbers(cells: pl.DataFrame) -> bool:
+    """Whether the columns that were parsed as floats would have become the same from text."""
+    return all(
+        not has_comma(column)  # which might make another column's point mark thousands
+        if column.dtype == pl.String
+        else column.count()
+        and max(-cast(float, column.min()), cast(float, column.max())) < LARGEST_EXACT_FLOAT
+        for column in cells
+    )
+
+
 def last_resort_type(cells: pl.Series) -> CellType:
     """The type of a column whose cells never told."""
     return CellType(pl.String if _trim(cells).count() else pl.Float64)
@@ -78,6 +90,8 @@ class Converter:
     def convert(self, cells: pl.DataFrame) -> pl.DataFrame:
         """Columns that are not strings are taken as converted."""
         strings = [(it, self._types[it.name]) for it in cells if it.dtype == pl.String]
+        if not strings:
+            return cells
         numeric = [_bare(column, it) for column, it in strings if it.dtype.is_numeric()]
         floats = self._numbers.parse(pl.DataFrame(numeric))
         return cells.with_columns(self._column(column, floats) for column, _ in strings)

@@ -1,25 +1,24 @@
 """CSV and its dialects, read as text cells a piece at a time and then converted."""
 
-import csv
 import io
 import math
-import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from itertools import islice
 from pathlib import Path
 
 import polars as pl
-import polars.selectors as cs
 
 from ..errors import InputError
-from .cells import CellType, Converter, infer_type, last_resort_type
+from .cells import CellType, Converter, are_plainly_numbers, infer_type, last_resort_type
+from .endings import ends_mid_row
 from .layout import find_layout
-from .numbers import NumberParser
+from .numbers import NumberParser, has_comma
 from .table import DecimalMark, Table
 from .text import Text
 
 _SURPLUS = "\0surplus"  # catches the cells beyond the header's last
+_SAMPLE = 2**14  # bytes of rows that show which columns are likely to be numbers
 
 
 class DelimitedTable(Table):
@@ -49,22 +48,25 @@ class DelimitedTable(Table):
             )
         self._cut = False
         self._overlong_rows = 0
-        self._floats: list[str] = []  # columns that polars may parse as it splits the text
+        # Polars may parse these columns as it splits the text, which is much the faster way.
+        self._floats: list[str] = []
 
     def batches(self, text: Collection[str] = ()) -> Iterator[pl.DataFrame]:
-        converter = None
-        for cells in self._cells():
+        converter, verbatim = None, self._named(text)
+        plain = [it for it in self.units if it not in verbatim and it not in self.states]
+        for cells in self._cells(plain if self._decimal != "," else []):
             if converter:
                 yield converter.convert(cells)
             else:
-                converter = self._converter(cells, self._named(text))
+                converter = self._converter(cells, verbatim)
                 yield converter.convert(cells)
                 self._floats = converter.plain_floats()
         if self._cut:
-            self.notices.append("the file is cut short; its whole rows were kept.")
+            self.lose("end", "the file is cut short; its whole rows were kept.")
         if self._overlong_rows:
-            self.notices.append(
-                f"{self._overlong_rows:,} row(s) with more cells than the header were left out."
+            self.lose(
+                "records",
+                f"{self._overlong_rows:,} row(s) with more cells than the header were left out.",
             )
         self.notices += converter.notices() if converter else []
 
@@ -74,6 +76,7 @@ class DelimitedTable(Table):
     def _converter(self, first: pl.DataFrame, text: list[str]) -> Converter:
         given = {name: CellType(pl.Float64, states=it) for name, it in self.states.items()}
         given |= dict.fromkeys(text, CellType(pl.String, verbatim=True))
+        given |= {it.name: CellType(pl.Float64) for it in first if it.dtype == pl.Float64}
         types = {it.name: given.get(it.name) or infer_type(it) for it in first}
         # A column can be empty for the first hour, so look ahead for those that have not told.
         if None in types.values() and self.progress < 1:
@@ -87,65 +90,68 @@ class DelimitedTable(Table):
         self.units.update({name: it.unit for name, it in settled.items() if it.unit})
         return Converter(settled, NumberParser(self.path, self._decimal))
 
-    def _cells(self) -> Iterator[pl.DataFrame]:
+    def _cells(self, may_be_floats: Sequence[str] = ()) -> Iterator[pl.DataFrame]:
         """At least one frame. Its cells are strings, or floats where that is known to be safe."""
-        self._cut, self._overlong_rows, self._floats, any_rows = False, 0, [], False
+        self._cut, self._overlong_rows, self._floats, rows = False, 0, [], None
         try:
             with self._open(self.path) as file, closing(Text(file)) as text:
                 size = len(self._content) if self._content else self.path.stat().st_size
                 text.lines(self._layout.data_line)
-                for piece in text.pieces():
-                    if not piece.endswith("\n") and (text.cut or self._ends_mid_row(piece)):
-                        piece, self._cut = piece[: piece.rfind("\n") + 1], True
-                    self.progress = file.tell() / size
-                    any_rows = True
-                    yield self._whole_rows(self._split(piece))
+                for piece in text.pieces(len(self.units)):
+                    if not piece.endswith(b"\n") and (text.cut or self._ends_mid_row(piece)):
+                        piece, self._cut = piece[: piece.rfind(b"\n") + 1], True
+                    self.progress = 1.0 if text.is_read else min(file.tell() / size, 0.999)
+                    cells = self._split(piece) if rows else self._split_first(piece, may_be_floats)
+                    self._check_rows(rows := (rows or 0) + cells.height)
+                    yield self._whole_rows(cells)
                 self._cut |= text.cut
         except OSError as error:
             raise InputError(self.path, f"cannot be read: {error.strerror or error}.") from error
-        if not any_rows:
+        if rows is None:
             yield pl.DataFrame(schema=dict.fromkeys(self.units, pl.String))
 
-    def _ends_mid_row(self, piece: str) -> bool:
-        """Whether a last line with no line end falls short of the rows before it."""
-        *lines, last_line = piece.rsplit("\n", 20)[-20:]
-        if not last_line.strip():
-            return False
-        # Each line alone, so that an open quote swallows no others, and within csv's size limit.
-        *before, last = (
-            next(csv.reader([line[: csv.field_size_limit()]], delimiter=self._layout.separator))
-            for line in (*filter(str.strip, lines), last_line)
-        )
-        if len(last) < min([len(self.units), *map(len, before)]):
-            return True
-        if last_line.count('"') % 2 and not any(line.count('"') % 2 for line in lines):
-            return True
-        places = {_decimal_places(row[-1]) for row in before}
-        return len(before) > 5 and len(places) == 1 and _decimal_places(last[-1]) < places.pop()
+    def _ends_mid_row(self, piece: bytes) -> bool:
+        return ends_mid_row(piece, self._layout.separator, len(self.units))
 
-    def _split(self, piece: str) -> pl.DataFrame:
+    def _split_first(self, piece: bytes, may_be_floats: Sequence[str]) -> pl.DataFrame:
+        """Its types are yet to be inferred, so floats only where they leave no doubt."""
+        if may_be_floats and len(piece) > _SAMPLE:
+            sample = self._split(piece[: piece.find(b"\n", _SAMPLE) + 1]).select(may_be_floats)
+            self._floats = [name for name in _floats_among(sample) if sample[name].count()]
+            cells, self._floats = self._split(piece), []
+            if are_plainly_numbers(cells):
+                return cells
+        return self._split(piece)
+
+    def _split(self, piece: bytes) -> pl.DataFrame:
         separator = self._layout.separator
-        if '"' in piece:  # polars sees a quote only at the very start of a cell
-            piece = piece.replace(f'{separator} "', f'{separator}"')
-        if self._floats:  # the usual case, and much faster than parsing the strings afterwards
+        if b'"' in piece:  # polars sees a quote only at the very start of a cell
+            piece = piece.replace(f'{separator} "'.encode(), f'{separator}"'.encode())
+        if self._floats:
             with suppress(pl.exceptions.ComputeError):
                 cells = self._read_csv(piece, '"', self._floats)
-                if all(map(math.isfinite, cells.select(cs.float().sum()).row(0))):
-                    return cells
-            self._floats = []
+                odd = [name for name in self._floats if not math.isfinite(cells[name].sum())]
+                if not any(cells[name].is_infinite().any() for name in odd):
+                    return cells.with_columns(cells[name].fill_nan(None) for name in odd)
         try:
-            return self._read_csv(piece, quote='"')
+            cells = self._read_csv(piece, quote='"')
         except pl.exceptions.ComputeError:  # a stray quote, as in 5" prop
-            return self._read_csv(piece, quote=None).select(pl.all().str.strip_chars('" '))
+            cells = self._read_csv(piece, quote=None).select(pl.all().str.strip_chars('" '))
+        if self._floats:  # those that have held a word are likely to again
+            has_commas = any(map(has_comma, cells.select(self._floats)))
+            self._floats = [] if has_commas else _floats_among(cells.select(self._floats))
+        return cells
 
-    def _read_csv(self, piece: str, quote: str | None, floats: Iterable[str] = ()) -> pl.DataFrame:
+    def _read_csv(
+        self, piece: bytes, quote: str | None, floats: Iterable[str] = ()
+    ) -> pl.DataFrame:
         strings = dict.fromkeys([*self.units, _SURPLUS], pl.String)
         return pl.read_csv(
-            piece.encode(),
+            piece,
             has_header=False,
             separator=self._layout.separator,
             quote_char=quote,
-            comment_prefix="# " if "#" in piece else None,  # looking for one halves the speed
+            comment_prefix="# " if b"#" in piece else None,  # looking for one halves the speed
             schema={**strings, **dict.fromkeys(floats, pl.Float64)},
             missing_columns="insert",
             extra_columns="ignore",
@@ -157,7 +163,7 @@ class DelimitedTable(Table):
         """Without the empty rows, and those whose cells may have slid into other columns."""
         overlong = cells.select(_filled(pl.col(_SURPLUS))).to_series()
         self._overlong_rows += int(overlong.sum())
-        cells = cells.filter(~overlong).drop(_SURPLUS)
+        cells = (cells.filter(~overlong) if overlong.any() else cells).drop(_SURPLUS)
         if cells.select(_filled(pl.first()).all()).item():
             return cells
         return cells.filter(pl.any_horizontal(_filled(pl.all())))
@@ -167,6 +173,7 @@ def _filled(cells: pl.Expr) -> pl.Expr:
     return (cells.cast(pl.String).str.strip_chars() != "").fill_null(False)
 
 
-def _decimal_places(cell: str) -> int:
-    match = re.search(r"\d[.,](\d+)\s*$", cell)
-    return len(match[1]) if match else 0
+def _floats_among(cells: pl.DataFrame) -> list[str]:
+    """The columns of text whose every cell is a number, or empty."""
+    gaps = cells.cast(pl.Float64, strict=False).null_count().row(0)
+    return [it.name for it, count in zip(cells, gaps, strict=True) if count == it.null_count()]

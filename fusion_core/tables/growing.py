@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import polars as pl
@@ -32,18 +32,18 @@ class GrowingTable(DelimitedTable):
         super().__init__(path, decimal, self._opening(OPENING_LINES)[0])
         self.progress = 1.0
 
-    def _cells(self) -> Iterator[pl.DataFrame]:
+    def _cells(self, may_be_floats: Sequence[str] = ()) -> Iterator[pl.DataFrame]:
         for cells in super()._cells():
             self.progress = 1.0  # there is nothing to look ahead to
             # A sensor may say "INIT" until it has warmed up.
             warming = [it.name for it in cells if self._is_measured(it) and not infer_type(it)]
             yield cells.with_columns(pl.lit(None, pl.String).alias(name) for name in warming)
         for lines in self._additions:
-            if text := _decoded(lines) if lines else self._afresh():
+            if text := _tidied(lines) if lines else self._afresh():
                 yield self._whole_rows(self._split(text))
-        self._cut = self._ends_mid_row(_decoded(self._last + self._rest))
+        self._cut = self._ends_mid_row(_tidied(self._last + self._rest))
         if self._rest.strip(b"\0 \t") and not self._cut:
-            yield self._whole_rows(self._split(_decoded(self._rest)))
+            yield self._whole_rows(self._split(_tidied(self._rest)))
 
     def _is_measured(self, cells: pl.Series) -> bool:
         unit = self.units[cells.name].strip("-")  # one that is known is so in capitals too
@@ -59,7 +59,7 @@ class GrowingTable(DelimitedTable):
                 break
         return opening, layout
 
-    def _afresh(self) -> str:
+    def _afresh(self) -> bytes:
         """The first rows after a rotation. The logger may or may not write its header again."""
         opening, layout = self._opening(len(self.heading) + 2 * _TELLING_ROWS)
         if layout and layout.columns != self._layout.columns:
@@ -67,7 +67,7 @@ class GrowingTable(DelimitedTable):
             raise InputError(self.path, cause)
         text = Text(io.BytesIO(opening))
         text.lines(layout.data_line if layout else 0)
-        return "".join(text.pieces())
+        return b"".join(text.pieces())
 
     def _whole_lines(self, chunks: Iterator[bytes], path: Path) -> Iterator[bytes]:
         """Empty where the file begins afresh."""
@@ -94,5 +94,5 @@ class GrowingTable(DelimitedTable):
                 yield lines
 
 
-def _decoded(lines: bytes) -> str:
-    return "".join(Text(io.BytesIO(lines)).pieces())
+def _tidied(lines: bytes) -> bytes:
+    return b"".join(Text(io.BytesIO(lines)).pieces())

@@ -5,7 +5,8 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
+from functools import lru_cache
+from itertools import filterfalse, zip_longest
 from statistics import multimode
 
 from .headers import name_columns, states_units, unit_share
@@ -43,6 +44,11 @@ class Layout:
 
 def find_layout(lines: Sequence[str]) -> Layout | None:
     """The layout that explains the lines best, or None when they are not a table."""
+    return _best_layout(tuple(lines))
+
+
+@lru_cache(maxsize=2)  # every table adapter asks before one of them reads
+def _best_layout(lines: Sequence[str]) -> Layout | None:
     text = "".join(lines).rstrip("\0")
     if len(_CONTROL.findall(text)) > 0.05 * len(text):
         return None
@@ -110,11 +116,13 @@ def _header(rows: Sequence[Row], valued: Sequence[int], width: int) -> Header | 
 
 def _split(lines: Sequence[str], separator: str) -> tuple[list[Row], list[int]]:
     """The rows that hold anything, and the number of the line on which each ends."""
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    reader = csv.reader(
+        (line.replace("\0", "") for line in lines), delimiter=separator, skipinitialspace=True
+    )
     rows, ends = [], []
     try:
         for cells in reader:
-            if any(row := [cell.replace("\0", "").strip() for cell in cells]):
+            if any(row := [*map(str.strip, cells)]):
                 rows.append(row)
                 ends.append(reader.line_num)
     except csv.Error:
@@ -158,9 +166,8 @@ def _are_values(cells: Sequence[str]) -> bool:
 
 def _count(cells: Sequence[str]) -> tuple[int, int]:
     """How many cells are values, and how many are words."""
-    filled = [cell for cell in cells if cell.lower() not in MISSING]
-    values = sum(bool(_VALUE.fullmatch(cell)) for cell in filled)
-    return values, len(filled) - values
+    others = [*filterfalse(_VALUE.fullmatch, cells)]
+    return len(cells) - len(others), sum(cell.lower() not in MISSING for cell in others)
 
 
 def _cells_at(row: Row, columns: Sequence[int]) -> Row:

@@ -42,7 +42,7 @@ class NumberParser:
         """Cells that are not numbers become null."""
         values = cells.cast(pl.Float64, strict=False)
         again = [_tidy(it) for it in cells if values[it.name].null_count() > it.null_count()]
-        if self.has_decimal_commas or any(map(_has_comma, again)):
+        if self.has_decimal_commas or any(map(has_comma, again)):
             cells = cells.with_columns(again)
             for column in cells:
                 self.learn(column)
@@ -86,7 +86,7 @@ def _tidy(cells: pl.Series) -> pl.Series:
     )
 
 
-def _has_comma(cells: pl.Series) -> bool:
+def has_comma(cells: pl.Series) -> bool:
     return bool(cells.str.contains(",", literal=True).any())
 
 

@@ -13,6 +13,7 @@ from .numbers import LARGEST_EXACT_FLOAT
 from .table import DecimalMark, Table
 
 BATCH_CELLS = 4_000_000
+_MOST_TEXT = 2**28  # bytes in a batch
 
 
 class ParquetTable(Table):
@@ -31,19 +32,29 @@ class ParquetTable(Table):
 
     def batches(self, text: Collection[str] = ()) -> Iterator[pl.DataFrame]:
         with _as_input_error(self.path):
+            rows, done = self._scan.select(pl.len()).collect().item(), 0
+            self._check_rows(rows)
             scan = self._scan.with_columns(cs.by_name(self._named(text)).cast(pl.String))
             scan = scan.with_columns(
                 (cs.categorical() | cs.enum()).cast(pl.String),
                 (cs.decimal() | cs.by_dtype(pl.Null) | _gappy_integers(scan)).cast(pl.Float64),
             )
-            rows, done = scan.select(pl.len()).collect().item(), 0
             if not rows:
                 yield scan.collect()
                 return
             for frame in scan.collect_batches(chunk_size=BATCH_CELLS // len(self.units)):
+                _check_text(frame, self.path)
                 done += frame.height
                 self.progress = done / rows
                 yield frame
+
+
+def _check_text(frame: pl.DataFrame, path: Path) -> None:
+    """Cells that repeat one long text cost nothing in the file, and its length each in memory."""
+    lengths = (it.str.len_bytes().cast(pl.Int64).sum() for it in frame if it.dtype == pl.String)
+    if sum(lengths) > _MOST_TEXT:
+        cause = f"{frame.height:,} of its rows hold over {_MOST_TEXT >> 20} MB of text."
+        raise InputError(path, f"{cause} That is the limit: leave out its longest columns.")
 
 
 def _is_plain(dtype: pl.DataType) -> bool:

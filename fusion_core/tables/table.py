@@ -7,16 +7,25 @@ from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
+from ..errors import InputError
+
 if TYPE_CHECKING:
     import polars as pl
 
 DecimalMark = Literal[".", ","]
+Loss = Literal["end", "records"]
+
+MOST_COLUMNS = 20_000
+FEW_CELLS, _CELLS_A_BYTE = 200_000_000, 1000  # a table with more than both is no recording
 
 
 class Table(ABC):
     """An open table. `notices` and `progress` grow as it is read."""
 
     def __init__(self, path: Path, units: dict[str, str], decimal: DecimalMark | None) -> None:
+        if len(units) > MOST_COLUMNS:
+            cause = f"it has {len(units):,} columns, and the limit is {MOST_COLUMNS:,}."
+            raise InputError(path, f"{cause} Split it into several files.")
         self.path = path
         self.units = units  # by column name, in the file's order; "" where none is stated
         self.states: dict[str, dict[float, str]] = {}  # what the codes in a column stand for
@@ -24,6 +33,7 @@ class Table(ABC):
         self.sheet = ""  # in a workbook, this table's sheet
         self.sheets: list[str] = []  # and every visible sheet that holds a table
         self.notices: list[str] = []
+        self.losses: dict[str, Loss] = {}  # of the notices that tell of lost rows, which rows
         self.progress = 0.0
         self._decimal = decimal
 
@@ -44,6 +54,20 @@ class Table(ABC):
         columns, notices = convert_parts(parts, NumberParser(self.path, self._decimal))
         self.notices += notices
         return [(values, unit or named[values.name]) for values, unit in columns]
+
+    def lose(self, rows: Loss, notice: str) -> None:
+        self.notices.append(notice)
+        self.losses[notice] = rows
+
+    def _check_rows(self, rows: int) -> None:
+        if (cells := rows * len(self.units)) <= FEW_CELLS:
+            return
+        if cells > _CELLS_A_BYTE * (size := self.path.stat().st_size):
+            raise InputError(
+                self.path,
+                f"its {size:,} bytes stand for {cells:,} cells or more, and the limit is "
+                f"{_CELLS_A_BYTE:,} for each byte. Leave out its empty rows and columns.",
+            )
 
     def _named(self, names: Collection[str]) -> list[str]:
         wanted = {name.lower() for name in names}

@@ -82,14 +82,14 @@ class LongTable(TimedTable):
         yield from (item for item in items if not isinstance(item, Rows))
         time = np.concatenate([it.time for it in rows])
         yield from self._widened(time, pl.concat(it.values for it in rows))
-        yield from map(fc.Notice, self._table.notices[told:])
+        yield from self._of_table(told)
 
     def _frames(self) -> Iterator[pl.DataFrame]:
         form = self._form
         whole = pl.concat(self._table.batches(text=[form.parameter, form.value, form.unit or ""]))
         named = whole.drop_nulls(form.parameter)
         if nameless := whole[form.value].count() - named[form.value].count():
-            self._table.notices.append(f"{nameless:,} value(s) with no parameter were left out.")
+            self._table.lose("records", f"{nameless:,} value(s) with no parameter were left out.")
         return iter([named] if named.height else [])
 
     def _timed(

@@ -37,7 +37,7 @@ class RecorderTable(TableOptions, fc.Adapter):
                 if len(tables) > 1 and isinstance(item, fc.Batch):
                     item = replace(item, stream=f"{table.sheet} {item.stream}".strip())
                 elif len(tables) > 1 and isinstance(item, fc.Notice):
-                    item = fc.Notice(f"sheet {table.sheet!r}: {item.text}")
+                    item = replace(item, text=f"sheet {table.sheet!r}: {item.text}")
                 yield item
 
     def follow(self, path: Path, pause: fc.Pause) -> Iterator[fc.Reading]:

@@ -58,7 +58,9 @@ class TimedTable:
         if self._timeless == self._rows:
             columns = " and ".join(map(repr, clock.columns))
             raise fc.InputError(self._table.path, f"no row has a valid time in {columns}.")
-        yield from map(fc.Notice, [*self._table.notices, *clock.notices, *self._notices()])
+        yield from self._of_table()
+        yield from map(fc.Notice, clock.notices)
+        yield from self._notices()
 
     def _frames(self) -> Iterator[pl.DataFrame]:
         batches = self._table.batches(text=[self._group] if self._group else [])
@@ -70,11 +72,16 @@ class TimedTable:
         unwrapper = Unwrapper(clock.periods, clock.time_of_day, start)
         return self._past_resets(self._stamped(frames, clock, unwrapper))
 
-    def _notices(self) -> Iterator[str]:
+    def _of_table(self, start: int = 0) -> list[fc.Notice]:
+        losses = self._table.losses
+        return [fc.Notice(text, lost=losses.get(text)) for text in self._table.notices[start:]]
+
+    def _notices(self) -> Iterator[fc.Notice]:
         if self._timeless:
-            yield f"{self._timeless:,} row(s) with no readable time were left out."
+            text = f"{self._timeless:,} row(s) with no readable time were left out."
+            yield fc.Notice(text, lost="records")
         if self._resets:
-            yield (
+            yield fc.Notice(
                 f"the clock was reset {len(self._resets)} time(s), first at "
                 f"{self._resets[0]:.3f} s on the file's clock; time was kept running forward."
             )
@@ -88,7 +95,7 @@ class TimedTable:
             self._rows += len(time)
             self._timeless += len(time) - int(has_time.sum())
             if has_time.any():
-                values = frame.drop(clock.columns).filter(has_time)
+                values = (frame if has_time.all() else frame.filter(has_time)).drop(clock.columns)
                 yield Rows(unwrapper.unwrap(time[has_time]), values, self._table.progress)
 
     def _past_resets(self, batches: Iterator[Rows]) -> Iterator[Rows]:
