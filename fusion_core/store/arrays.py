@@ -1,7 +1,7 @@
 """A Zarr hierarchy whose every file is checksummed when written and checked when read."""
 
 # A recording may have thousands of arrays, and pathlib would take longer than the disk does.
-# ruff: noqa: PTH
+# ruff: noqa: PTH102, PTH103, PTH108, PTH110, PTH113, PTH118, PTH123
 
 from __future__ import annotations
 

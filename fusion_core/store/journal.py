@@ -59,7 +59,7 @@ class JournalWriter:
         rows = np.empty(len(reading.time), row_type)
         for name, values in zip(row_type.names or (), numeric, strict=True):
             np.copyto(rows[name], values, "safe")
-        texts = [column.values.tolist() for column in columns if is_text(column)]
+        texts = [column.values.tolist() for column in columns if is_text(column.values)]
         self._record({"of": number, "texts": texts}, rows.tobytes())
 
     def _record(self, about: Json, rows: bytes = b"") -> None:
