@@ -1,12 +1,15 @@
 import shutil
+from dataclasses import replace
 
 import av
 import cv2
 import numpy as np
 import pytest
+import torch
 
 import fusion_core as fc
 from footage import Baseline, block, footage, marked, tiny_backbone
+from fusion_plugins.cnn import FrameClassifier
 from fusion_plugins.cnn.detector import CNNDetector
 from fusion_plugins.cnn.network import shrink
 from fusion_plugins.cnn.sightings import Sightings
@@ -69,10 +72,10 @@ def test_a_hole_in_the_wing_outscores_any_light_or_scenery(detector):
     harmless = [
         *(footage(9, 20, gain) for gain in (0.5, 1, 1.4)),
         (NEW + (255 - NEW) * glare).astype(np.uint8),
-        over(250, NEW),
-        over((0, 20, 70), NEW),
+        over(250, NEW[:10]),
+        over((0, 20, 70), NEW[:10]),
     ]
-    highest = max(odds(detector, images) for images in harmless)
+    highest = np.max([odds(detector, images) for images in harmless])
     assert highest < QUIET and odds(detector, marked(NEW, HOLE)) > highest + 5
 
 
@@ -110,6 +113,66 @@ def test_it_abstains_on_a_dead_camera(detector, picture):
     assert np.isnan(detector.score(block(images)).total).tolist() == [False] * 50 + [True] * 50
 
 
+def spoiled(images, how, since):
+    """The camera fails at that frame. A recorder further on may add noise and a running clock."""
+    images, random = images.copy(), np.random.default_rng(0)
+    images[since:] = 0 if "black" in how else images[since]
+    for number, image in enumerate(images[since:]):
+        if "noise" in how:
+            image[:] = (image + random.normal(0, 6, image.shape)).clip(0, 255)
+        if "clock" in how:
+            cv2.putText(image, f"12:00:{number / 5:04.1f}", (2, 10), 0, 0.3, (255, 255, 255))
+    return images
+
+
+def test_a_still_picture_vouches_only_on_the_ground_and_can_always_show_a_fault(detector):
+    still = block(spoiled(footage(9, 30), "noise", 0))
+    parked = replace(still, grounded=np.ones(30, bool))
+    assert np.isnan(detector.score(still).total[-1]) and detector.score(parked).total[-1] < QUIET
+    assert odds(detector, marked(still.cameras["tail"].images, HOLE)) > 5
+
+
+def test_a_camera_that_never_sees_scenery_is_still_judged():
+    bay = spoiled(footage(9, 60), "noise", 0)
+    assert np.isfinite(
+        fitted(healthy=[block(bay[:30])], steps=1).score(block(bay[30:])).total
+    ).all()
+
+
+def test_a_slow_camera_that_repeats_its_picture_is_not_judged(detector):
+    time = np.arange(4) * 5.0
+    camera = fc.Camera(time, NEW[[0, 1, 1, 1]], np.arange(4))
+    scores = detector.score(fc.Block(time, 5.0, cameras={"tail": camera})).total
+    assert np.isnan(scores).tolist() == [False, False, True, True]
+
+
+def test_a_frames_score_does_not_depend_on_its_company(detector):
+    (judge,) = detector._judges
+    np.testing.assert_array_equal(judge.cells(NEW[3:4]), judge.cells(NEW)[3:4])
+
+
+def test_every_tensor_goes_to_the_chosen_device(monkeypatch, tmp_path):
+    """torch's meta device holds no numbers, and like a GPU it refuses to mix with the CPU."""
+    folder, as_array = tiny_backbone(tmp_path), torch.Tensor.numpy
+
+    def fetched(tensor, force=False):
+        if tensor.is_meta and force:
+            return np.zeros(tensor.shape, np.float32)
+        return as_array(tensor, force=force)
+
+    monkeypatch.setattr(fc, "device", lambda: "meta")
+    monkeypatch.setattr(torch.Tensor, "numpy", fetched)
+    monkeypatch.setattr(torch.optim.AdamW, "step", lambda self: None)
+    monkeypatch.setattr("fusion_plugins.cnn.probe._STEPS", 1)
+    monkeypatch.setattr("fusion_plugins.cnn.probe._LESSONS", 1)
+    detector = fitted(healthy=[block(NEW[:6])], steps=1, backbone=folder)
+    assert not any(weights.any() for weights in detector.weights_.values())
+    assert not detector._judges[0].cells(NEW[:2]).any()
+    assert (
+        not FrameClassifier(method="paper", epochs=1).fit(NEW[:2], [0, 1]).weights_["first"].any()
+    )
+
+
 def test_a_labelled_fault_stands_out_further_and_is_named_wherever_it_is(detector, taught):
     rusty = marked(NEW, RUST)
     assert odds(taught, rusty) > max(odds(detector, rusty), 0) + 1
@@ -118,7 +181,7 @@ def test_a_labelled_fault_stands_out_further_and_is_named_wherever_it_is(detecto
 
 def test_faults_that_do_not_show_on_the_airframe_teach_nothing(taught):
     assert taught.specimens_["tail"].keys() == {"rust", "engine+rust"}
-    assert odds(taught, over((20, 90, 10), NEW)) < QUIET
+    assert odds(taught, over((20, 90, 10), NEW[:10])) < QUIET
 
 
 def test_a_new_kind_of_fault_is_still_caught_and_gets_no_name(taught):
@@ -180,6 +243,33 @@ def write_flight(folder, seed, **cameras):
     return fc.open_flight(folder)
 
 
+def cnn_alone(**options):
+    others = {name: {"enabled": False} for name in fc.Registry().detectors}
+    return {"detectors": others | {"cnn": options}}
+
+
+@pytest.fixture(scope="module")
+def filmed_model(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("filmed")
+    flights = [write_flight(folder / f"{n}", n, tail=footage(n, 60)) for n in range(6)]
+    return fc.fit(flights, config=cnn_alone(steps=10))
+
+
+def test_the_flight_whose_camera_is_spoiled_below_is_nominal(filmed_model, tmp_path):
+    result = fc.run(write_flight(tmp_path, 8, tail=footage(7, 60)), filmed_model)
+    assert result.verdict == "nominal", result.not_judged
+
+
+@pytest.mark.parametrize("since", [0, 25])
+@pytest.mark.parametrize("how", ["black", "black noise clock", "frozen", "noise", "clock"])
+def test_a_dead_camera_never_gives_nominal(filmed_model, tmp_path, how, since):
+    flight = write_flight(tmp_path, 8, tail=spoiled(footage(7, 60), how, since))
+    result = fc.run(flight, filmed_model)
+    doubts = [omission.what for omission in result.not_judged if omission.decisive]
+    blamed = [suspect.name for event in result.events for suspect in event.channels]
+    assert result.verdict != "nominal" and "tail" in str(doubts + blamed)
+
+
 def test_of_two_cameras_the_right_one_is_blamed_and_either_may_be_missing(tmp_path):
     def upright(images):  # another size, with the wing down its right side
         return images.swapaxes(1, 2)[:, 32:]
@@ -188,8 +278,7 @@ def test_of_two_cameras_the_right_one_is_blamed_and_either_may_be_missing(tmp_pa
         write_flight(tmp_path / f"h{n}", n, tail=footage(n, 60), side=upright(footage(n + 5, 60)))
         for n in range(3)
     ]
-    others = {name: {"enabled": False} for name in fc.Registry().detectors}
-    model = fc.fit(healthy, config={"detectors": others | {"cnn": {"steps": 80}}})
+    model = fc.fit(healthy, config=cnn_alone(steps=80))
     holed = upright(np.concatenate([footage(8, 30), marked(footage(9, 30), HOLE)]))
     for number, cameras in enumerate([{"tail": footage(7, 60)}, {}]):
         result = fc.run(write_flight(tmp_path / f"f{number}", 7, side=holed, **cameras), model)

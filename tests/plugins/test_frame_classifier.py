@@ -1,3 +1,4 @@
+import json
 import pickle
 import sys
 
@@ -8,6 +9,7 @@ from sklearn.base import clone
 import fusion_core as fc
 from footage import tiny_backbone
 from fusion_plugins.cnn import FrameClassifier
+from fusion_plugins.cnn.backbone import Backbone
 from fusion_plugins.cnn.pictures import picture_files, read_picture
 
 
@@ -68,7 +70,7 @@ def test_pickled_weights_are_refused(tmp_path):
 
 
 def test_a_models_own_code_is_not_run(tmp_path):
-    pytest.importorskip("transformers")
+    (tiny_backbone(tmp_path) / "model.safetensors").rename(tmp_path / "model.safetensors")
     (tmp_path / "own.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
     (tmp_path / "config.json").write_text(
         '{"model_type": "own", "auto_map": {"AutoConfig": "own.A", "AutoModel": "own.B"}}'
@@ -76,6 +78,27 @@ def test_a_models_own_code_is_not_run(tmp_path):
     with pytest.raises(fc.InputError, match="custom code"):
         FrameClassifier(backbone=tmp_path).fit(*stripes(4, 0))
     assert not (tmp_path / "ran").exists()
+
+
+def test_a_config_cannot_name_kernels_or_pickled_weights(tmp_path):
+    packed = Backbone.named(folder := tiny_backbone(tmp_path)).packed()
+    named = {
+        "quantization_config": {"quant_method": "mxfp4"},
+        "transformers_weights": "adapter_model.bin",
+        **dict.fromkeys(["attn_implementation", "_attn_implementation_internal"], "some/kernel"),
+    }
+    config = json.dumps(json.loads(packed["config"]) | named)
+    (folder / "config.json").write_text(config)
+    for backbone in (Backbone.named(folder), Backbone.unpacked(packed | {"config": config})):
+        assert backbone.packed()["config"] == packed["config"]
+        assert backbone.model.config._attn_implementation == "eager"
+
+
+@pytest.mark.parametrize("family", ["timm_wrapper", "detr", "bert"])
+def test_a_saved_model_may_hold_only_a_plain_image_model(family):
+    pytest.importorskip("transformers")
+    with pytest.raises(fc.InputError, match=r"custom code|images alone"):
+        Backbone.unpacked({"config": json.dumps({"model_type": family}), "weights": {}})
 
 
 def test_without_transformers_the_extra_is_named(monkeypatch, tmp_path):

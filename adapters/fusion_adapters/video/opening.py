@@ -1,5 +1,6 @@
 """Opening a container and finding its camera."""
 
+import errno
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import BinaryIO
@@ -16,6 +17,20 @@ MOST_PIXELS = 2**26  # of a frame, as in 8,192 by 8,192
 LIMIT = {"max_pixels": str(MOST_PIXELS)}  # for a decoder
 
 
+class _Forgiving:
+    """A damaged index can ask for an impossible seek, and PyAV prints what a file then raises."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self.read, self.tell, self.seekable = file.read, file.tell, file.seekable
+        self._seek = file.seek
+
+    def seek(self, offset: int, whence: int) -> int:
+        try:
+            return self._seek(offset, whence)
+        except (OSError, ValueError):
+            return -errno.EINVAL
+
+
 def open_container(file: BinaryIO, demuxer: str, where: Path) -> InputContainer:
     options = {"protocol_whitelist": "none"}
     if file.seekable():
@@ -25,14 +40,14 @@ def open_container(file: BinaryIO, demuxer: str, where: Path) -> InputContainer:
     try:
         # Naming the demuxer and no protocol stops FFmpeg from following links.
         return av.open(
-            file,
+            _Forgiving(file),
             "r",
             format=demuxer,
             options=LIMIT,  # some frames are decoded as it is opened
             container_options=options,
             metadata_errors="replace",
         )
-    except (av.FFmpegError, OSError) as error:  # a damaged index can ask for an impossible seek
+    except (av.FFmpegError, OSError) as error:
         cause = f"the video cannot be opened ({error.strerror})."
         if demuxer == "mov" and file.seekable():
             cause += " A recording that was cut off lacks its index and needs repair first."

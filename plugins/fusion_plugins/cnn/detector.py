@@ -8,14 +8,18 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import AfterValidator, PositiveFloat, PositiveInt
 
 import fusion_core as fc
+
+from .footage import LOOKS_BACK, STILL, live_frames, stillness, stirred
 
 if TYPE_CHECKING:
     from .judge import Judge
 
 _CERTAIN = 5.0  # log odds
+_TRIED = 48  # healthy frames of each camera
 
 
 def _as_folder(backbone: str | Path | None) -> str | Path | None:
@@ -43,15 +47,16 @@ class CNNDetector(fc.Detector):
     ) -> None:
         self.steps, self.window, self.seed = steps, window, seed
         self.network, self.pictures, self.backbone = network, pictures, backbone
-        self.history = window + 1.0  # and the frame before, to tell that the picture moves
-        # Version 1 saved neither.
+        self.history = window + LOOKS_BACK
+        # Older versions did not save these.
+        self.still_: dict[str, float] = {}
+        self.healthy_odds_ = 0.0
         self.specimens_: dict[str, Any] = {}
         self.probe_: dict[str, Any] | None = None
 
     def fit(self, baseline: fc.Baseline) -> None:
         from . import marking, network
-        from .footage import clips
-        from .lessons import Course
+        from .lessons import Course, clips
         from .pictures import read_pictures
         from .probe import Probe
         from .usual_view import PLANES
@@ -70,19 +75,30 @@ class CNNDetector(fc.Detector):
         if self.backbone:
             self.probe_ = Probe.fitted(self.backbone, courses, self.seed).packed()
         self.views_ = {name: course.view.packed() for name, course in courses.items()}
+        self.still_ = {name: stillness(baseline, name) for name in courses}
         self.specimens_ = {name: course.specimens(random) for name, course in courses.items()}
         lessons = ((course.view, *course.lesson(random)) for course in cycle(courses.values()))
         batches = ((view.shown(frames), marks) for view, frames, marks in lessons)
         shapes = (network.paper if self.network == "paper" else network.sliding)(2, PLANES)
         self.weights_ = network.train(shapes, batches, marking.loss, self.steps, 0.008, self.seed)
+        cells = (judge.cells(courses[judge.name].healthy[:_TRIED]) for judge in self._judges)
+        self.healthy_odds_ = max(
+            float(np.logaddexp.reduce(c.reshape(len(c), -1), 1).max()) for c in cells
+        )
 
     def score(self, block: fc.Block) -> fc.Scores:
         odds = np.empty((len(block.time), len(self._judges)))
         diagnoses: dict[str, fc.Floats] = {}
+        window = block.steps(self.window)
+        first = max(0, block.lead - window)
         for column, judge in enumerate(self._judges):
             camera = block.cameras[judge.name]
-            per_frame, support = judge.frames(camera)
-            odds[:, column] = fc.trailing_mean(camera.on_grid(per_frame), block.steps(self.window))
+            per_frame, support = judge.frames(camera, first)
+            seen = camera.on_grid(per_frame)
+            # A picture that stands still may show a fault, but it cannot show that there is none.
+            shows_fault = seen > max(self.healthy_odds_, 0.0) + _CERTAIN
+            seen[self._stalled(block, judge.name, first) & ~shows_fault] = np.nan
+            odds[:, column] = fc.trailing_mean(seen, window)
             for label, values in support.items():
                 if values.any():
                     diagnoses[label] = np.fmax(diagnoses.get(label, 0), camera.on_grid(values))
@@ -96,8 +112,6 @@ class CNNDetector(fc.Detector):
 
     def locate(self, block: fc.Block) -> dict[str, fc.Floats]:
         """The cells' odds over the window that made the last score."""
-        from .footage import live_frames
-
         maps = {}
         for judge in self._judges:
             camera = block.cameras[judge.name]
@@ -105,6 +119,12 @@ class CNNDetector(fc.Detector):
                 odds = judge.cells(camera.images[live]).mean(axis=0, dtype=float)
                 maps[judge.name] = np.logaddexp(0, odds)  # so that healthy cells are all alike
         return maps
+
+    def _stalled(self, block: fc.Block, name: str, first: int) -> NDArray[np.bool_]:
+        """Where the scenery should move and does not, as when a feed freezes."""
+        still = stirred(block.cameras[name], first) < self.still_.get(name, STILL)
+        still[np.flatnonzero(block.grounded)] = False
+        return still
 
     @cached_property
     def _judges(self) -> list[Judge]:

@@ -66,7 +66,8 @@ class FrameClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         images = _checked(X)
         if self.method == "paper":
-            scores = network.logits(self.weights_, _centred(network.shrink(images)))
+            batches = network.in_batches(network.shrink(images))
+            scores = network.logits(self.weights_, map(_centred, batches))
         else:
             scores = _SHARPNESS * self.head_.predict(self.describer_.describe(images))
         return np.asarray(softmax(scores.reshape(len(images), -1).astype(float), axis=1))

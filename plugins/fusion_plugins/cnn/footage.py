@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Iterable
 
 import numpy as np
@@ -10,25 +9,61 @@ from numpy.typing import NDArray
 
 import fusion_core as fc
 
-from .network import shrink
-
-Clip = tuple[str, NDArray[np.uint8]]  # a label, and frames at the network's size
+LOOKS_BACK = 12.0  # seconds, which cover the frame before in the slowest series of stills
+STILL = 0.05  # of a picture: noise and a running clock change less of it
+_APART = 3.0  # seconds, in which even distant scenery moves
+_CELLS = (16, 12)
+_LEAST_CHANGE = 4  # grey levels
 
 
 def live_frames(camera: fc.Camera, first_step: int = 0) -> NDArray[np.intp]:
-    """Those that some step shows. A blank or frozen picture says nothing about the aircraft."""
-    samples = camera.images[:, ::2, ::2]
-    moved = np.ones(len(samples), bool)
-    moved[1:] = (samples[1:] != samples[:-1]).any(axis=(1, 2, 3)) | (np.diff(camera.time) > 1.0)
-    live = moved & (np.ptp(samples[..., 1], axis=(1, 2)) > 12)
-    return np.intersect1d(np.flatnonzero(live), camera.showing[first_step:])
+    """Those that some step shows. A blank or repeated picture says nothing about the aircraft."""
+    shown, samples = _shown(camera, first_step), camera.images[:, ::2, ::2]
+    before = _earlier(camera, shown, 0.0)
+    live = [
+        np.ptp(samples[frame, ..., 1]) > 12
+        and (earlier < 0 or not np.array_equal(samples[frame], samples[earlier]))
+        for frame, earlier in zip(shown, before, strict=True)
+    ]
+    return shown[np.array(live, bool)]
 
 
-def clips(blocks: Iterable[fc.Block]) -> dict[str, list[Clip]]:
-    """By camera, every third live frame of each block, without its history."""
-    found = defaultdict(list)
-    for block in blocks:
-        for name, camera in block.cameras.items():
-            if len(frames := live_frames(camera, block.lead)[::3]):
-                found[name].append((block.label, shrink(camera.images[frames])))
-    return found
+def stirred(camera: fc.Camera, first_step: int = 0) -> fc.Floats:
+    """For each step, how much of the picture has changed in a few seconds; NaN if not known."""
+    import cv2
+
+    shown, shares = _shown(camera, first_step), np.full(len(camera.time), np.nan)
+    before = _earlier(camera, shown, _APART)
+    if (pairs := np.stack([before, shown])[:, before >= 0]).size:
+        frames, which = np.unique(pairs, return_inverse=True)
+        green = camera.images[frames, ..., 1]
+        means, pixels = (
+            np.array([cv2.resize(each, _CELLS, interpolation=how) for each in green], np.int16)
+            for how in (cv2.INTER_AREA, cv2.INTER_NEAREST)
+        )
+        change, grain = (
+            np.diff(each[which.reshape(2, -1)], axis=0).reshape(pairs.shape[1], -1)
+            for each in (means, pixels)
+        )
+        flicker = np.median(change, axis=1, keepdims=True)
+        noise = np.median(np.abs(grain - flicker), axis=1, keepdims=True)
+        shares[pairs[1]] = (np.abs(change - flicker) > np.maximum(_LEAST_CHANGE, noise / 2)).mean(1)
+    return camera.on_grid(shares)
+
+
+def stillness(blocks: Iterable[fc.Block], name: str) -> float:
+    """What is `stirred` too little for this camera: nothing, if it sees no scenery."""
+    shares = np.concatenate([stirred(b.cameras[name], b.lead)[b.lead :] for b in blocks])
+    shares = shares[np.isfinite(shares)]
+    return min(STILL, float(np.quantile(shares, 0.9)) / 4) if len(shares) else STILL
+
+
+def _shown(camera: fc.Camera, first_step: int) -> NDArray[np.intp]:
+    showing = camera.showing[first_step:]
+    return np.unique(showing[showing >= 0])
+
+
+def _earlier(camera: fc.Camera, frames: NDArray[np.intp], seconds: float) -> NDArray[np.intp]:
+    """For each, the latest frame that is older by more than that, or -1."""
+    found = np.searchsorted(camera.time, camera.time[frames] - seconds) - 1
+    return np.where(camera.time[frames] - camera.time[found] < LOOKS_BACK, found, -1)

@@ -30,14 +30,15 @@ class Judge:
     weights: network.Weights
     specimens: Mapping[str, Pictures]  # by label
     probe: Probe | None
-    # By the hash of each picture: a watch shows the same few again at every step.
+    # By the hash of each picture and its time: a watch shows the same few again at every step.
     _latest: list[tuple[int, Look]] = field(default_factory=list)
 
-    def frames(self, camera: fc.Camera) -> tuple[fc.Floats, dict[str, fc.Floats]]:
+    def frames(self, camera: fc.Camera, first_step: int) -> tuple[fc.Floats, dict[str, fc.Floats]]:
         """For each frame, the log odds of a fault in any cell, and each label's support."""
         odds = np.full(len(camera.time), np.nan)
         support = {label: np.zeros(len(odds)) for label in self.specimens}
-        keys = {frame: hash(camera.images[frame].tobytes()) for frame in live_frames(camera)}
+        live = live_frames(camera, first_step)
+        keys = {n: hash((camera.time[n], camera.images[n].tobytes())) for n in live}
         known = dict(self._latest)
         if new := [frame for frame, key in keys.items() if key not in known]:
             known |= zip(map(keys.__getitem__, new), self._looks(camera.images[new]), strict=True)
@@ -60,7 +61,8 @@ class Judge:
         """(frame, row, column): the log odds of a fault."""
         frames = network.shrink(images)
         planes = self.weights["first"].shape[1]  # older models were shown no shading
-        odds = _odds(network.logits(self.weights, self.view.shown(frames)[..., :planes]))
+        shown = (self.view.shown(batch)[..., :planes] for batch in network.in_batches(frames))
+        odds = _odds(network.logits(self.weights, shown))
         if self.probe is None:
             return odds
         second = _odds(self.probe.logits(self.name, frames))

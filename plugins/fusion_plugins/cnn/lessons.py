@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,16 +13,28 @@ import fusion_core as fc
 
 from .conditions import elsewhere, relit
 from .defects import Defect, MadeUp, Photograph
-from .footage import Clip
+from .footage import live_frames
 from .naming import specimen
-from .network import SIZE, Pictures
+from .network import SIZE, Pictures, shrink
 from .sightings import Sightings
 from .usual_view import UsualView
+
+Clip = tuple[str, NDArray[np.uint8]]  # a label, and frames at the network's size
 
 _FRAMES_KEPT = 1000  # of each camera
 _RUN = 8  # frames of a clip, which is about 5 s
 _BATCH = 10
 _SPECIMENS = 24  # of each label
+
+
+def clips(blocks: Iterable[fc.Block]) -> dict[str, list[Clip]]:
+    """By camera, every third live frame of each block, without its history."""
+    found = defaultdict(list)
+    for block in blocks:
+        for name, camera in block.cameras.items():
+            if len(frames := live_frames(camera, block.lead)[::3]):
+                found[name].append((block.label, shrink(camera.images[frames])))
+    return found
 
 
 @dataclass(frozen=True)
@@ -68,7 +80,7 @@ class Course:
     def lesson(self, random: np.random.Generator) -> tuple[NDArray[np.uint8], Pictures]:
         """A batch of frames, and how far a defect changed each of their pixels."""
         before, after = np.stack([self._pair(self._any(random), random) for _ in range(_BATCH)], 1)
-        return after, np.abs(self.view.difference(before, after)) @ np.full(3, 1 / 3, np.float32)
+        return after, np.abs(self.view.difference(before, after)).mean(axis=-1)
 
     def specimens(self, random: np.random.Generator) -> dict[str, Pictures]:
         """For each label, some of the ways that it looks."""

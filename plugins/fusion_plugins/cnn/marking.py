@@ -17,6 +17,7 @@ def loss(outputs: torch.Tensor, marks: Pictures) -> torch.Tensor:
     strongest = cells.amax((2, 3), keepdim=True)
     inside = ((cells > strongest / 3) & (pixels.amax((2, 3), keepdim=True) > _SHOWS)).flatten(1)
     outside = (functional.max_pool2d(cells, 3, 1, 1) <= strongest / 8).flatten(1)
+    inside, outside = inside.to(odds.device), outside.to(odds.device)
     missed = (inside * functional.softplus(-odds)).sum(1) / inside.sum(1).clamp(min=1)
     missed += inside.any(1) * functional.softplus(-odds.masked_fill(~inside, _NEVER).amax(1))
     mistaken = functional.softplus(odds.masked_fill(~outside, _NEVER).logsumexp(1))

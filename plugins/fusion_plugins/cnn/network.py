@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 import cv2
@@ -11,6 +12,8 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch.nn import functional
+
+import fusion_core as fc
 
 SIZE = 64
 BATCH = 16  # small enough for the first layer's output to stay in the cache
@@ -48,7 +51,9 @@ def shrink(images: Iterable[NDArray[np.uint8]]) -> NDArray[np.uint8]:
 
 
 def softmax_loss(outputs: torch.Tensor, classes: NDArray[np.intp]) -> torch.Tensor:
-    return functional.cross_entropy(outputs.flatten(1), torch.from_numpy(classes).long())
+    return functional.cross_entropy(
+        outputs.flatten(1), torch.tensor(classes, device=outputs.device).long()
+    )
 
 
 def train(
@@ -60,40 +65,56 @@ def train(
     seed: int,
 ) -> dict[str, NDArray[np.float32]]:
     """Fit by Adam on `steps` batches of pictures and what `loss` should compare them with."""
-    weights = _initial(shapes, torch.Generator().manual_seed(seed))
-    optimiser = torch.optim.AdamW(weights.values(), weight_decay=0.01, fused=True)
+    weights = _tensors(_initial(shapes, seed))
+    optimiser = torch.optim.AdamW(
+        [weight.requires_grad_() for weight in weights.values()], weight_decay=0.01, fused=True
+    )
     for step, (pictures, truth) in zip(range(steps), batches, strict=False):
         warm_up, cool_down = min(1, (step + 1) / 20), 1 - step / steps
         optimiser.param_groups[0]["lr"] = rate * warm_up * cool_down
         optimiser.zero_grad()
-        torch.autograd.backward(loss(_forward(weights, torch.from_numpy(pictures)), truth))
+        with exactly():
+            torch.autograd.backward(loss(_forward(weights, pictures), truth))
         optimiser.step()
-    return {name: weight.detach().contiguous().numpy() for name, weight in weights.items()}
+    return {name: weight.contiguous().numpy(force=True) for name, weight in weights.items()}
 
 
-def logits(weights: Weights, pictures: Pictures) -> Pictures:
-    """(picture, output, row, column). The paper's network has a single cell."""
-    tensors = {name: _laid_out(torch.from_numpy(array)) for name, array in weights.items()}
-    # Always a full batch: torch rounds differently for other sizes, and a frame's score must not
-    # depend on its company.
-    batch, outputs = np.zeros((BATCH, *pictures.shape[1:]), np.float32), []
-    with torch.inference_mode():
-        for start in range(0, len(pictures), BATCH):
-            count = min(BATCH, len(pictures) - start)
-            batch[:count] = pictures[start : start + count]
-            outputs.append(_forward(tensors, torch.from_numpy(batch))[:count].numpy())
+def logits(weights: Weights, batches: Iterable[Pictures]) -> Pictures:
+    """(picture, output, row, column), from `in_batches`. The paper's network has a single cell."""
+    layers, outputs = _tensors(weights), []
+    with torch.inference_mode(), exactly():
+        for batch in batches:
+            # Always a full batch: torch rounds differently for other sizes, and a frame's score
+            # must not depend on its company.
+            full = batch if len(batch) == BATCH else batch[np.arange(BATCH) % len(batch)]
+            outputs.append(_forward(layers, full)[: len(batch)].numpy(force=True).copy())
     return np.concatenate(outputs)
 
 
-def _forward(weights: Mapping[str, torch.Tensor], pictures: torch.Tensor) -> torch.Tensor:
+def in_batches(pictures: NDArray[Any]) -> list[NDArray[Any]]:
+    return [pictures[at : at + BATCH] for at in range(0, len(pictures), BATCH)]
+
+
+def _tensors(weights: Weights) -> dict[str, torch.Tensor]:
+    return {name: _laid_out(torch.from_numpy(array)) for name, array in weights.items()}
+
+
+@contextmanager
+def exactly() -> Iterator[None]:
+    """A GPU would otherwise convolve with 10 bits of precision, and differently each time."""
+    with torch.backends.cudnn.flags(enabled=True, deterministic=True, allow_tf32=False):
+        yield
+
+
+def _forward(weights: Mapping[str, torch.Tensor], pictures: Pictures) -> torch.Tensor:
     def layer(name: str) -> tuple[torch.Tensor, torch.Tensor]:
         return weights[name], weights[f"{name}_bias"]
 
-    x = pictures.contiguous().permute(0, 3, 1, 2)
+    x = _laid_out(torch.from_numpy(pictures).permute(0, 3, 1, 2))
     if "first" in weights:
         # The paper gives no strides. One of 2 still sees every pixel, at a quarter of the cost.
         x = functional.conv2d(x, *layer("first"), stride=2, padding=1)
-        x = functional.max_pool2d(x, 2).relu()  # as ReLU then pooling, on far fewer values
+        x = _pooled(x).relu()  # as ReLU then pooling, on far fewer values
         x = functional.conv2d(x, *layer("second"), padding=1)
     if weights["hidden"].ndim == 2:
         x = functional.max_pool2d(x, SIZE // 4 // _GRID).relu()
@@ -104,14 +125,23 @@ def _forward(weights: Mapping[str, torch.Tensor], pictures: torch.Tensor) -> tor
     return functional.conv2d(x, *layer("output"))
 
 
-def _initial(shapes: Shapes, generator: torch.Generator) -> dict[str, torch.Tensor]:
-    weights = {}
+def _pooled(x: torch.Tensor) -> torch.Tensor:
+    """torch's pooling also notes where each maximum was, which only training needs."""
+    if x.requires_grad:
+        return functional.max_pool2d(x, 2)
+    x = torch.maximum(x[:, :, ::2], x[:, :, 1::2])
+    return torch.maximum(x[..., ::2], x[..., 1::2])
+
+
+def _initial(shapes: Shapes, seed: int) -> Weights:
+    """Drawn on the CPU, so that every device starts alike."""
+    weights, generator = {}, torch.Generator().manual_seed(seed)
     for layer, shape in shapes.items():
         drawn = torch.randn(shape, generator=generator) / math.sqrt(math.prod(shape[1:]))
-        weights[layer] = _laid_out(drawn).requires_grad_()
-        weights[f"{layer}_bias"] = torch.zeros(shape[0], requires_grad=True)
+        weights |= {layer: drawn.numpy(), f"{layer}_bias": np.zeros(shape[0], np.float32)}
     return weights
 
 
-def _laid_out(weight: torch.Tensor) -> torch.Tensor:
-    return weight.contiguous(memory_format=torch.channels_last) if weight.ndim == 4 else weight
+def _laid_out(tensor: torch.Tensor) -> torch.Tensor:
+    order = torch.channels_last if tensor.ndim == 4 else torch.contiguous_format
+    return tensor.to(fc.device()).contiguous(memory_format=order)

@@ -59,7 +59,8 @@ class Probe:
         return vars(self) | {"backbone": self.backbone.packed()}
 
     def logits(self, camera: str, frames: NDArray[np.uint8]) -> Pictures:
-        features = (_cells(self.backbone, frames) - self.usual[camera]) / self.scale
+        cells = (_cells(self.backbone, batch) for batch in network.in_batches(frames))
+        features = ((each - self.usual[camera]) / self.scale for each in cells)
         return network.logits(self.weights, features)
 
 

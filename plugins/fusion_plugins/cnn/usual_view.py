@@ -6,10 +6,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from .network import SIZE, Pictures
+
+# (picture, colour, pixel): numpy is several times slower when the colours come last.
+Planes = NDArray[np.float32]
 
 PLANES = 4
 BLACK = 12  # added before taking logs, to tame noise in the shadows
@@ -60,33 +64,25 @@ class UsualView:
 
     def changes(self, images: NDArray[np.uint8]) -> Pictures:
         """Log brightness against the usual, less all that light and shake can explain."""
-        patterns, solver = self._harmless
-        changes = (_LOG.take(images) - self.mean).reshape(len(images), SIZE * SIZE, 3)
-        changes -= patterns @ (solver @ changes)
-        for _ in range(0 if self.plain else _REFITS):  # Huber's, or a fault would bend the fit
-            changes -= patterns @ (solver @ changes.clip(-_NOISE, _NOISE))
-        return changes.reshape(images.shape)
+        return _pictures(self._unexplained(_logs(images) - self._usual))
 
     def departures(self, images: NDArray[np.uint8]) -> Pictures:
         """The airframe's changes, as multiples of what is usual for each pixel."""
-        scaled = self.changes(images)
-        scaled *= self._gain
-        return scaled.clip(-4, 4, out=scaled)
+        return self.shown(images)[..., :3]
 
     def shading(self, images: NDArray[np.uint8]) -> Pictures:
         """Grey changes with only exposure taken out, since thin smoke can pass for light."""
-        grey = (_LOG.take(images) - self.mean) @ np.full((3, 1), 1 / 3, np.float32)
-        grey -= np.median(grey[:, self.airframe == 1], axis=1)[:, None, None, None]
-        return np.asarray(grey, np.float32)
+        return _pictures(self._shading(_logs(images) - self._usual))
 
     def shown(self, images: NDArray[np.uint8]) -> Pictures:
         """The network's `PLANES`: departures in three colours, then shading."""
-        shading = (self.shading(images) * self._gain[..., :1]).clip(-4, 4)
-        return np.concatenate([self.departures(images), shading], axis=-1)
+        changes = _logs(images) - self._usual
+        shading = self._shading(changes)
+        return self._scaled(np.concatenate([self._unexplained(changes), shading], axis=1))
 
     def difference(self, before: NDArray[np.uint8], after: NDArray[np.uint8]) -> Pictures:
         """What a pasted defect did, on the scale of the departures."""
-        return np.asarray((_LOG.take(after) - _LOG.take(before)) * self._gain).clip(-4, 4)
+        return self._scaled(_logs(after) - _logs(before))
 
     def recognises(self, images: NDArray[np.uint8]) -> NDArray[np.bool_]:
         """Which pictures show this view: the airframe's outline is there, and little is amiss."""
@@ -94,9 +90,31 @@ class UsualView:
         usual = np.abs(changes).max(axis=-1) < 2 * self.spread[..., 0]
         return np.asarray((usual * self.steadiness).sum(axis=(1, 2)) > 0.7)
 
+    def _unexplained(self, changes: Planes) -> Planes:
+        """In place. Each plane is a product of its own, so that it is always rounded alike."""
+        patterns, solver = self._harmless
+        rows = changes[:, :, None]
+        rows -= rows @ solver.T @ patterns
+        for _ in range(0 if self.plain else _REFITS):  # Huber's, or a fault would bend the fit
+            rows -= rows.clip(-_NOISE, _NOISE) @ solver.T @ patterns
+        return changes
+
+    def _shading(self, changes: Planes) -> Planes:
+        grey = changes.mean(axis=1, keepdims=True)
+        steady = grey.compress(self.airframe.ravel() == 1, axis=2)
+        return np.asarray(grey - np.median(steady, axis=2, keepdims=True), np.float32)
+
+    def _scaled(self, changes: Planes) -> Pictures:
+        changes *= self._gain
+        return _pictures(changes.clip(-4, 4, out=changes))
+
     @cached_property
-    def _gain(self) -> Pictures:
-        return np.repeat((1 if self.plain else self.airframe) / (2 * self.spread), 3, axis=-1)
+    def _usual(self) -> Planes:
+        return np.ascontiguousarray(self.mean.reshape(-1, 3).T)
+
+    @cached_property
+    def _gain(self) -> Planes:
+        return np.ravel((1 if self.plain else self.airframe) / (2 * self.spread))
 
     @cached_property
     def _harmless(self) -> tuple[Pictures, Pictures]:
@@ -107,6 +125,15 @@ class UsualView:
             across = (np.indices(grey.shape)[1] + 0.5) * np.pi / SIZE
             glare = [np.cos(across * (wave + 1)) for wave in range(_WAVES)]
             patterns += [grey, *np.gradient(grey), *glare]  # contrast, a slight shift, and glare
-        table, roots = np.reshape(patterns, (len(patterns), -1)).T, np.sqrt(self.steadiness.ravel())
-        solver = np.linalg.pinv(table * roots[:, None], rcond=1e-4) * roots
-        return table.astype(np.float32), solver.astype(np.float32)
+        table, roots = np.reshape(patterns, (len(patterns), -1)), np.sqrt(self.steadiness.ravel())
+        solver = np.linalg.pinv((table * roots).T, rcond=1e-4) * roots
+        return table.astype(np.float32), solver.astype(np.float32, order="C")
+
+
+def _logs(images: NDArray[np.uint8]) -> Planes:
+    planes = np.moveaxis(images, -1, 1).reshape(-1, SIZE * SIZE)
+    return np.asarray(cv2.LUT(planes, _LOG), np.float32).reshape(len(images), 3, -1)
+
+
+def _pictures(planes: Planes) -> Pictures:
+    return np.moveaxis(planes.reshape(len(planes), -1, SIZE, SIZE), 1, -1)
