@@ -44,7 +44,7 @@ class Detectors:
         totals = {name: each.total for name, each in scores.items()}
         evidence = layer.evidence(Scored(span, chain, totals).table(layer.detectors))
         evidence = without_chance_coincidence(evidence, layer, span.view, chain)
-        for table, rows in ((self.evidence, evidence), (self.score, layer.network.fuse(evidence))):
+        for table, rows in ((self.evidence, evidence), (self.score, layer.fuse(evidence))):
             table.extend(rows)
             table.forget(span.steps.start - round(SHOWN * rate))
         steps = _with_past(span, _SEARCHED).steps

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel, ValidationError
 
+from ..documents import check_version
 from ..errors import InputError
 from ..flight.discovery import FlightPlan
 from ..flight.ingestion import write_store
@@ -29,7 +30,11 @@ class JournalSource(BaseModel):
     kind: SourceKind
 
 
-class JournalContents(BaseModel):
+class _Versioned(BaseModel):
+    format: int = 1
+
+
+class JournalContents(_Versioned):
     """What a journal holds besides its readings."""
 
     manifest: Manifest = Manifest()
@@ -43,7 +48,10 @@ def recover(
     journal: Path, store: Path, registry: Registry, corrections: Sequence[Correction] = ()
 ) -> None:
     try:
-        contents = JournalContents.model_validate_json((journal / CONTENTS).read_bytes())
+        text = (journal / CONTENTS).read_bytes()
+        found = _Versioned.model_validate_json(text).format
+        check_version(journal, "journal", found, _Versioned().format)
+        contents = JournalContents.model_validate_json(text)
     except ValidationError as error:
         raise InputError(journal / CONTENTS, "is damaged.") from error
     manifest, sources = contents.manifest, list[SourcePlan]()

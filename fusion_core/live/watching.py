@@ -24,11 +24,13 @@ from ..flight.flight import Flight
 from ..flight.loading import open_flight
 from ..locations import Location, is_remote, located
 from ..plugin.registry import Plugins, Registry
-from ..report.folder import check_output
+from ..report.index import check_output
 from ..review.corrections import Corrections
+from ..scratch import writing_to
 from .alarms import Message
 from .attendance import Attendance
 from .lookout import Lookout
+from .places import CONTENTS
 from .reception import Allowances, Reception
 from .recording import Recording
 from .replay import Replay
@@ -76,10 +78,8 @@ def watch(
         given = open_flight(flight, plugins=registry).with_derived(None)
     else:
         given = Lookout(fspath(flight), registry, {channel.stream for channel in schema.channels})
-    folder, attendance = _new_folder(out, given.name), Attendance(tell)
-    recording = Recording(folder)
-    try:
-        write_snapshot(folder, None, attendance)
+    with writing_to(out), _recording_in(folder := _new_folder(out, given.name)) as recording:
+        write_snapshot(folder, None, attendance := Attendance(tell))
         arrivals: Replay | Reception
         if isinstance(given, Flight):
             arrivals = Replay(given, replay or 1.0, schema, recording, attendance)
@@ -90,21 +90,14 @@ def watch(
         with _closed_afterwards(arrivals, sentry):
             rehearse(basis)
             tell({"type": "watching", "flight": folder.name, "folder": str(folder)})
-            _follow(
-                arrivals,
-                sentry,
-                stop or Event(),
-                partial(write_snapshot, folder, sentry, attendance),
-            )
-    finally:
-        recording.close()
-        if not recording.has_samples:
-            shutil.rmtree(folder)
+            show = partial(write_snapshot, folder, sentry, attendance)
+            _follow(arrivals, sentry, stop or Event(), show)
     if not recording.has_samples:
         raise InputError(given.name, "the watch was stopped before it began.")
     received: Flight | Path = recording.journal.parent
     if isinstance(given, Flight) and arrivals.is_over:
         (received := copy(given)).name = folder.name
+        (recording.journal / CONTENTS).unlink()  # or it would be kept, as the only copy
     result = run(received, model, settings, plugins=registry)
     report = result.save(out)
     sentry.alarms.add_afterwards(result.events)
@@ -123,6 +116,18 @@ def _follow(
         if time.monotonic() > shown + _SNAPSHOTS:
             shown = time.monotonic()
             show()
+
+
+@contextmanager
+def _recording_in(folder: Path) -> Iterator[Recording]:
+    """A watch that received nothing leaves nothing."""
+    recording = Recording(folder)
+    try:
+        yield recording
+    finally:
+        recording.close()
+        if not recording.has_samples:
+            shutil.rmtree(folder)
 
 
 @contextmanager

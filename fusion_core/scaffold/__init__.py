@@ -1,11 +1,11 @@
 """The package that `flightfuse plugins new` writes."""
 
 import re
-import shutil
 from pathlib import Path
 from string import Template
 
 from ..errors import InputError
+from ..outputs import new_folder
 from ..plugin.registry import Registry
 
 _TEMPLATES = Path(__file__).with_name("templates")
@@ -23,8 +23,6 @@ def write_package(kind: str, title: str, folder: Path) -> Path:
     name = title.lower().replace("-", "_")
     if name in getattr(Registry(), f"{kind}s"):
         raise InputError(title, f"is already the name of one of the {kind}s. Choose another.")
-    if folder.exists() and (folder.is_file() or any(folder.iterdir())):
-        raise InputError(folder, "exists. Choose another name, or move it away.")
     package = f"flightfuse_{name}"
     words = {"kind": kind, "name": name, "package": package, "project": package.replace("_", "-")}
     words["Class"] = name.title().replace("_", "").removesuffix(kind.title()) + kind.title()
@@ -38,12 +36,9 @@ def write_package(kind: str, title: str, folder: Path) -> Path:
     }
     if kind == "adapter":
         files[f"src/{package}/samples/{name}/bench.{name}"] = "sample"
-    try:
+    with new_folder(folder) as draft:
         for target, template in files.items():
             text = Template((_TEMPLATES / f"{template}.txt").read_text("utf-8")).substitute(words)
-            (folder / target).parent.mkdir(parents=True, exist_ok=True)
-            (folder / target).write_text(text, "utf-8", newline="\n")
-    except BaseException:
-        shutil.rmtree(folder, ignore_errors=True)
-        raise
+            (draft / target).parent.mkdir(parents=True, exist_ok=True)
+            (draft / target).write_text(text, "utf-8", newline="\n")
     return folder / "src" / package / f"{kind}.py"

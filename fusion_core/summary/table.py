@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ..review.ledger import write_csv
+from ..csv_files import write_csv
 
 _FIGURES = ("unit", "min", "max", "mean", "margin")
 _COLUMNS = ("test_point", "start (s)", "end (s)", "channel", *_FIGURES)

@@ -138,11 +138,11 @@ class _Trial:
                         "Leave out a record that is not whole, and pad nothing.",
                     )
                 keeps_some |= part.size > 0
-                losses += [part.notices != whole.notices] * (0 < part.size < whole.size)
+                losses += [part.tells_of_loss] * (0 < part.size < whole.size)
             if len(losses) > 3 and not any(losses):  # a cut between two records cannot be seen
                 raise Flaw(
-                    f"It says nothing when {file.name} ends in the middle of a record.",
-                    'Yield fc.Notice("the file is cut short: ...").',
+                    f"It tells of no loss when {file.name} ends in the middle of a record.",
+                    'Yield fc.Notice("the file is cut short: ...", lost="end").',
                 )
         return None if keeps_some else "It keeps nothing of such a file, which a crash may leave."
 

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from ..flight.meaning import infer_tag
 from ..flight.units import canonical, convert
 from ..plugin.adapter import Batch, Column, Frames, Notice, Reading, SourceFacts
+from ..store.chunks import is_text
 from .report import Flaw
 
 # By tag: a unit of its kind, and the most that it can read in that.
@@ -27,7 +28,7 @@ class Yielded:
     times: dict[str, NDArray[Any]] = field(default_factory=dict)  # by stream
     values: dict[tuple[str, str], NDArray[Any]] = field(default_factory=dict)  # and by column
     columns: dict[tuple[str, str], Column] = field(default_factory=dict)
-    notices: list[str] = field(default_factory=list)
+    tells_of_loss: bool = False
     facts: list[SourceFacts] = field(default_factory=list)
 
     @staticmethod
@@ -37,7 +38,7 @@ class Yielded:
         for reading in readings:
             match reading:
                 case Notice():
-                    found.notices.append(reading.text)
+                    found.tells_of_loss |= bool(reading.lost)
                 case SourceFacts():
                     json.dumps(dict(reading.metadata))
                     found.facts.append(reading)
@@ -73,7 +74,7 @@ class Yielded:
 
     def samples(self, key: tuple[str, str]) -> NDArray[Any]:
         values = self.values[key]
-        if values.dtype.kind in "OUT":
+        if is_text(values):
             return np.array([text for text in values.tolist() if text], str)
         return np.asarray(values[np.isfinite(values) & ~np.isin(values, self.columns[key].invalid)])
 
@@ -102,11 +103,11 @@ def check_unit(whole: Yielded, key: tuple[str, str]) -> str | None:
     return None
 
 
-def invented(part: Yielded, whole: Yielded, is_text: bool) -> Iterator[str]:
+def invented(part: Yielded, whole: Yielded, of_lines: bool) -> Iterator[str]:
     for key in (key for key in part.values if key in whole.values):
         own, true = part.samples(key), whole.samples(key)
         # A text's last line needs no line end, so a cut in its last cell cannot always be seen.
-        if is_text and key == [*part.values][-1]:
+        if of_lines and key == [*part.values][-1]:
             own = own[:-1]
         is_alike = (own.dtype.kind == "U") == (true.dtype.kind == "U")
         if len(own) > len(true) or (is_alike and not np.isin(own, true).all()):
@@ -128,7 +129,7 @@ def _layout(batch: Batch, stream: str) -> list[tuple[str, bool]]:
             )
     if len({column.name for column in batch.columns}) < len(batch.columns):
         raise Flaw(f"The stream {stream} has two columns of one name.", "Number them.")
-    return sorted((column.name, column.values.dtype.kind in "OUT") for column in batch.columns)
+    return sorted((column.name, is_text(column.values)) for column in batch.columns)
 
 
 def _check_frames(frames: Frames) -> None:

@@ -225,7 +225,7 @@ class Pairs(fc.Adapter):
     def read(self, path):
         content = self.checked(path, path.read_bytes())[5:]
         if len(content) % 16 and self.says:
-            yield fc.Notice("it is cut short.")
+            yield fc.Notice("it is cut short.", lost="end")
         time, values = self.table(content).reshape(-1, 2).T
         yield fc.Batch(
             "", time * self.scale, [fc.Column(self.column, values, self.unit, tag=self.tag)]

@@ -183,3 +183,10 @@ def test_run_does_not_write_over_a_flight_that_is_being_watched(model, tmp_path)
                 fc.run(recorded, model).save(out)
 
     assert fc.watch(recorded, model, out, replay=np.inf, tell=tell).verdict == "nominal"
+
+
+def test_a_journal_of_a_newer_format_is_refused(tmp_path):
+    (journal := tmp_path / "sortie.zarr/journal").mkdir(parents=True)
+    (journal / "contents.json").write_text('{"format": 2, "sources": []}')
+    with pytest.raises(fc.InputError, match="journal of format 2"):
+        fc.open_flight(journal.parent)

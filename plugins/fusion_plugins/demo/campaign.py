@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+import fusion_core as fc
 from fusion_plugins.demo import aircraft, camera, radar, recorder
 from fusion_plugins.demo.aircraft import Condition
 
@@ -53,15 +54,17 @@ def fly_sortie(
     began = FIRST_SORTIE + timedelta(days=seed % 365, seconds=int(rng.integers(4 * 3600)))
     camera_start = round(rng.uniform(0.8, 1.6), 2)
 
-    (folder / "recorder").mkdir(parents=True, exist_ok=True)
     for stream, table in recorder.record(truth, rng).items():
         _write_table(folder / "recorder" / f"{stream}.csv", table, began)
     _write_table(folder / "radar.csv", radar.track(truth, rng), began)
-    camera.film(folder / "tail_camera.mp4", truth.filter(pl.col("time") >= camera_start), rng)
-    (folder / "flight.toml").write_text(MANIFEST.format(site=radar.SITE))
+    with fc.new_file(folder / "tail_camera.mp4") as draft:
+        camera.film(draft, truth.filter(pl.col("time") >= camera_start), rng)
+    with fc.new_file(folder / "flight.toml") as draft:
+        draft.write_text(MANIFEST.format(site=radar.SITE))
     return None if fault_at is None else Fault(fault_at, "engine_power_loss")
 
 
 def _write_table(path: Path, table: pl.DataFrame, began: datetime) -> None:
     utc = pl.lit(began) + pl.duration(milliseconds=(pl.col("time") * 1000).round())
-    table.with_columns(time=utc).write_csv(path, datetime_format="%Y-%m-%dT%H:%M:%S%.3fZ")
+    with fc.new_file(path) as draft:
+        table.with_columns(time=utc).write_csv(draft, datetime_format="%Y-%m-%dT%H:%M:%S%.3fZ")

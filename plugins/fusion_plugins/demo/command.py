@@ -32,10 +32,10 @@ def demo(
     """Fly a simulated campaign, fit on its healthy sorties and judge others."""
     if not find_spec("jsbsim"):
         raise fc.InputError("demo", 'needs JSBSim. Run:  pip install "flightfuse[demo]"')
-    if output.exists() and any(output.iterdir()) and not (output / _MARKER).exists():
+    if any(output.glob("[!.]*")) and not (output / _MARKER).exists():
         raise fc.InputError(output, "holds other files. Choose a new folder with -o.")
-    output.mkdir(parents=True, exist_ok=True)
-    (output / _MARKER).write_text("Everything here was simulated by `flightfuse demo`.\n")
+    with fc.new_file(output / _MARKER) as draft:
+        draft.write_text("Everything here was simulated by `flightfuse demo`.\n")
     {Aircraft.CESSNA: _find_a_fault, Aircraft.JET: _name_engine_states}[aircraft](
         output, context.obj
     )
@@ -70,8 +70,9 @@ def _name_engine_states(output: Path, registry: "fc.Registry") -> None:
     new = output / "flights/simulated-jet-new"
     known = [fly_sortie(it, seed, 300) for seed, it in enumerate(fc.track(baseline, "Flying"))]
     true = fly_sortie(new, len(baseline), 600)
-    pl.concat(known).write_csv(output / "states.csv")
-    (output / "fusion.toml").write_text(CONFIG)
+    for name, text in {"states.csv": pl.concat(known).write_csv(), "fusion.toml": CONFIG}.items():
+        with fc.new_file(output / name) as draft:
+            draft.write_text(text)
     model = fc.fit(baseline, config=output / "fusion.toml", plugins=registry)
     model.save(output / "model")
     typer.echo(f"Fitted {output / 'model'} on the {len(baseline)} sorties in states.csv.\n")

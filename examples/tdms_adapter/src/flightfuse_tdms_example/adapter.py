@@ -32,7 +32,9 @@ class TdmsWaveforms(fc.Adapter):
         if not (size := _whole_segments(content)):
             raise fc.InputError(path, "does not start with a whole TDMS segment.")
         if size < len(content):
-            yield fc.Notice(f"the file is cut short: {len(content) - size} bytes were skipped.")
+            yield fc.Notice(
+                f"the file is cut short: {len(content) - size} bytes were skipped.", lost="end"
+            )
         try:
             file = TdmsFile.read(io.BytesIO(content[:size]))
         except Exception as error:  # npTDMS fails in many ways on damage

@@ -53,9 +53,9 @@ def record_sortie(seed: int, duration: float) -> tuple[dict[str, pl.DataFrame], 
 def fly_sortie(folder: Path, seed: int, duration: float) -> pl.DataFrame:
     """Write one sortie into `folder`, and give its states as rows of a states file."""
     tables, truth = record_sortie(seed, duration)
-    (folder / "recorder").mkdir(parents=True, exist_ok=True)
     for stream, table in tables.items():
-        table.rename({"time": "time (s)"}).write_csv(folder / "recorder" / f"{stream}.csv")
+        with fc.new_file(folder / "recorder" / f"{stream}.csv") as draft:
+            table.rename({"time": "time (s)"}).write_csv(draft)
     changes = truth.filter(pl.col("state").ne_missing(pl.col("state").shift()))
     end = pl.col("time").shift(-1, fill_value=duration)
     return changes.select(flight=pl.lit(folder.name), start="time", end=end, label="state")
