@@ -49,3 +49,9 @@ def registry(**hooks):
 
 def _offering(plugins):
     return fc.hookimpl(lambda self: plugins)
+
+
+def doubts(result):
+    """What rules out `nominal`, as one text."""
+    assert result.verdict != "nominal"
+    return " ".join(f"{o.what}: {o.why}" for o in result.not_judged if o.decisive)

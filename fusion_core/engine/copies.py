@@ -129,8 +129,8 @@ def _holds(values: Floats, near: int, excerpt: Floats) -> bool:
     grain = np.maximum(_grain(excerpt.T), _grain(stretches))
     telling = np.isfinite(grain) & (known.sum(axis=-1) >= _STEPS // 2)
     count = telling.sum(axis=1)
-    # Two flights that differ by their noise alone come to 1.5, and fewer channels tell less.
-    allowed = np.where(count > 3, 0.9, 0.4)[:, None] * np.where(telling, grain, 0)
+    # Flights that differ by their noise alone come to about 1.3, and fewer channels tell less.
+    allowed = np.where(count > 3, 0.7, 0.35)[:, None] * np.where(telling, grain, 0)
     fitting = (squares < allowed * known.sum(axis=-1)).sum(axis=1)
     return bool((fitting >= np.maximum(1, 0.75 * count)).any())
 

@@ -20,7 +20,6 @@ from .signals import EXCLUDED, is_derived, spread_signals
 from .view import Schema, Span, View
 
 _MOST_FLIGHTS, _MOST_CHANNELS = 40, 48  # that are looked at
-_SIDES: tuple[Side, ...] = ("start", "end")
 _PASSED_OVER = (None, EXCLUDED, RADAR)  # why a channel was left out, where that is no concern here
 _BOOKKEEPING = ("clock", "counter", "identifier", "uncertainty")
 
@@ -42,25 +41,23 @@ class Customs:
             by_flight.setdefault(span.view, []).append(span)
         views = [view for view, own in by_flight.items() if any(s.label == NOMINAL for s in own)]
         views = views[:: -(-len(views) // _MOST_FLIGHTS)]
-        glances: dict[Side, list[Glance]] = {side: [] for side in _SIDES}
-        between, lengths, losses, lacking = [], [], Counter[str](), set[str]()
-        for view in views:
-            faults = [span.steps for span in by_flight[view] if span.label != NOMINAL]
-            # How a flight ended in a fault, or in a crash, is no custom.
-            for side in _SIDES[: 1 if faults else 2]:
-                glances[side].append(Glance.at(side, view, channels))
-            between.append(middles(view, channels))
-            lengths.append(view.flight.duration)
-            losses.update(() if faults else _losses(view.flight).keys())
-            lacking |= view.absent.keys()
+        # How a flight ended after a fault, or in a crash, is no custom.
+        sound = [view for view in views if all(s.label == NOMINAL for s in by_flight[view])]
+        between = np.concatenate([middles(view, channels) for view in views])
+        examples: dict[Side, list[View]] = {"start": views, "end": sound or views}
+        losses = Counter(loss for view in sound for loss in _losses(view.flight))
+        lacking = {name for view in views for name in view.absent}
+        lengths = [view.flight.duration for view in views]
         flags, loners = _flags(schema, views)
-        whole = len(glances["end"])
         short, long = np.quantile(lengths, [0.2, 0.8], method="nearest").tolist()
         return Customs(
             excerpts,
-            tuple(End.of(side, glances[side], np.concatenate(between)) for side in _SIDES),
+            tuple(
+                End.of(side, [Glance.at(side, view, channels) for view in own], between)
+                for side, own in examples.items()
+            ),
             min(0.9 * short, short - 2 * (long - short)),
-            tuple(sorted(loss for loss, count in losses.items() if count > max(1, whole / 5))),
+            tuple(sorted(loss for loss, count in losses.items() if count > max(1, len(sound) / 5))),
             tuple(c.name for c in schema.channels if _matters(c, schema) and c.name not in lacking),
             flags,
             loners <= len(views) / 5,
@@ -96,11 +93,7 @@ def lost_data(view: View, usual: Sequence[str]) -> Iterator[Omission]:
 
 def _losses(flight: Flight) -> dict[str, str]:
     sources = flight.sources.values()
-    return {
-        f"{it.name}/{loss}": text
-        for it in sources
-        for loss, text in getattr(it, "losses", {}).items()
-    }
+    return {f"{it.name}/{loss}": text for it in sources for loss, text in it.losses.items()}
 
 
 def _flags(schema: Schema, views: Sequence[View]) -> tuple[dict[str, float], int]:

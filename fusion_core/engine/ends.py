@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -56,19 +56,17 @@ class End:
     """What the baseline's flights have in common at their start, or at their end."""
 
     side: Side
-    in_the_air: bool = False  # as clips are, of a longer flight
-    tracked: float = 0.0  # as in a `Glance`: the most that is usual
+    in_the_air: bool  # as clips are, of a longer flight
+    tracked: float  # as in a `Glance`: the most that is usual
     # By place in a `Glance`'s state, the bounds of what sets this end apart from mid-flight.
-    marks: dict[int, tuple[float, float]] = field(default_factory=dict)
+    marks: dict[int, tuple[float, float]]
 
     @staticmethod
     def of(side: Side, glances: Sequence[Glance], middles: Floats) -> End:
-        if not glances:
-            return End(side)
         flying = [glance.flying for glance in glances]
         return End(
             side,
-            flying.count(True) >= max(1, len(flying) / 2),
+            flying.count(True) >= len(flying) / 2,
             float(np.quantile([glance.tracked for glance in glances], 0.8, method="higher")),
             _marks(np.array([glance.state for glance in glances]), middles),
         )

@@ -58,6 +58,7 @@ _MOTIONS = {
     "ground_speed": ("(ground|gnd)(speed|spd)|gs", "speed"),
     "climb_rate": ("climb(rate)?|rateofclimb|vert(ical)?speed|vspd|vsi?|ivv", "speed"),
 }
+_MOTION_NAMES = re.compile("|".join(f"(?P<{tag}>{it[0]})" for tag, it in _MOTIONS.items()))
 _UNITS = {
     "angle": "degree|radian",
     "rate": "(degree|radian) / second",
@@ -137,12 +138,12 @@ def infer_tag(stream: str, name: str, unit: str) -> str | None:
 
 def _motion(words: list[str], unit: str, around: list[str]) -> str | None:
     name = "".join(word for word in words if word not in _FILLER)
-    for tag, (pattern, kind) in _MOTIONS.items():
-        # With no unit to go by, a short name could be anything.
-        fits = re.fullmatch(_UNITS[kind], canonical(unit)) if unit else len(name) > 2
-        if fits and re.fullmatch(pattern, name) and _NOT_MOTION.isdisjoint(around):
-            return tag
-    return None
+    found = _MOTION_NAMES.fullmatch(name)
+    if not (found and (tag := found.lastgroup) and _NOT_MOTION.isdisjoint(around)):
+        return None
+    # With no unit to go by, a short name could be anything.
+    fits = re.fullmatch(_UNITS[_MOTIONS[tag][1]], canonical(unit)) if unit else len(name) > 2
+    return tag if fits else None
 
 
 def infer_kind(unit: str, tag: str | None, few_whole_values: bool) -> ChannelKind:

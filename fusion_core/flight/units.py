@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from functools import cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
 
 from numpy.typing import NDArray
@@ -70,6 +70,7 @@ _EXACT |= {"MHz": "1e6 turn / second", "GHz": "1e9 turn / second"}
 _FULL_TURN = {"degree": 360.0, "radian": 6.283185307179586, "turn / 6400": 6400.0}
 
 
+@lru_cache(maxsize=4096)
 def canonical(unit: str) -> str:
     """The unit as pint spells it. Unknown units stay as they are."""
     names = [_spelled(part.strip()) for part in unicodedata.normalize("NFKC", unit).split("/")]

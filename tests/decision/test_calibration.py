@@ -16,7 +16,7 @@ def fitted(healthy, form="fuzzy"):
 
 
 def peaks(layer, flights):
-    scores = layer.network.fuse(layer.evidence(flights.reshape(-1, flights.shape[2])))
+    scores = layer.fuse(layer.evidence(flights.reshape(-1, flights.shape[2])))
     return scores.reshape(len(flights), -1).max(axis=1)
 
 
@@ -70,3 +70,16 @@ def test_an_event_is_raised_when_it_reaches_its_level_and_outlasts_a_short_lull(
         (5, 7, 10, "anomalous"),
         (30, 30, 30, "review"),
     ]
+
+
+def test_a_detector_taught_by_labels_clears_no_flight_that_the_others_would_flag():
+    detectors = [Witness("a", "recorder"), Witness("b", "recorder")]
+    taught_one = Witness("taught", "recorder", caution=-1.0)
+    flights = np.random.default_rng(0).normal(size=(1040, 60, 3))
+    healthy, settings = list(flights[:40]), (Fusion(learn=False), FalseAlarms())
+    plain = DecisionLayer.fitted(detectors, [it[:, :2] for it in healthy], [], *settings)
+    taught = DecisionLayer.fitted([*detectors, taught_one], healthy, [], *settings)
+    before = peaks(plain, flights[40:, :, :2]) >= plain.review
+    after = peaks(taught, flights[40:]) >= taught.review
+    assert before.any() and after[before].all()
+    assert after.mean() < before.mean() + 0.08

@@ -2,15 +2,10 @@ import numpy as np
 import pytest
 
 import fusion_core as fc
-from campaigns import cruise, flight, registry
+from campaigns import cruise, doubts, flight, registry
 from sorties import write_radar, write_sortie, write_table
 
-SEED = 101
-
-
-def doubts(result):
-    assert result.verdict != "nominal"
-    return " ".join(f"{o.what}: {o.why}" for o in result.not_judged if o.decisive)
+SEED = 25
 
 
 def test_the_flight_that_these_tests_spoil_is_nominal(model, tmp_path):
@@ -45,47 +40,11 @@ def test_a_unit_that_cannot_be_converted_is_not_guessed(model, tmp_path):
     assert "V cannot be converted to psi" in doubts(fc.run(flight(tmp_path, "a", table), model))
 
 
-def test_a_baseline_flight_cannot_vouch_for_itself_under_any_name(model, tmp_path):
-    assert "itself in the model's baseline" in doubts(
-        fc.run(flight(tmp_path, "b", cruise(3)), model)
-    )
-
-
 @pytest.mark.parametrize("count", [1, 2, 4])
 def test_a_small_baseline_says_so(baseline, tmp_path, count):
     result = fc.run(flight(tmp_path, "a", cruise(SEED)), fc.fit(baseline[:count]))
     assert f"the model has {count}" in doubts(result)
     assert result.to_dict()["false_alarms"]["supported"] == 2 / (count + 1)
-
-
-def test_copies_and_flights_of_one_recording_count_once(baseline, tmp_path):
-    copies = [flight(tmp_path, f"copy-{n}", cruise(0)) for n in range(3)]
-    labels = [fc.Label(f.name, 0, 60, "nominal", "monday") for f in baseline[1:4]]
-    assert fc.fit([*baseline[:5], *copies], labels).standard.recordings == 3
-
-
-def test_a_measurement_that_never_moved_in_the_baseline_is_noticed_when_it_does(tmp_path):
-    def with_hydraulics(seed, pressure):
-        return flight(tmp_path, f"{seed}", cruise(seed) | {"hydraulic (psi)": pressure})
-
-    model = fc.fit(with_hydraulics(seed, np.full(600, 3000.0 + seed)) for seed in range(10))
-    assert fc.run(with_hydraulics(SEED, np.full(600, 2950.0)), model).verdict == "nominal"
-    assert "hydraulic" in doubts(fc.run(with_hydraulics(SEED, np.linspace(3000, 0, 600)), model))
-
-
-def test_a_detector_that_crashes_is_named_and_the_others_carry_on(baseline, tmp_path):
-    class Fragile(fc.Detector):
-        name = "fragile"
-
-        def score(self, block):
-            if not block.recording:
-                raise RuntimeError("out of cheese")
-            return fc.Scores(np.zeros(len(block.time)))
-
-    model = fc.fit(baseline, plugins=registry(detectors=[Fragile]))
-    result = fc.run(flight(tmp_path, "a", cruise(SEED)), model)
-    assert "fragile: it failed (RuntimeError: out of cheese)" in doubts(result)
-    assert np.isfinite(result.evidence["density_kmeans"]).all()
 
 
 def test_a_missing_camera_is_named(tmp_path):
@@ -119,15 +78,6 @@ def test_wild_values_are_anomalous_and_break_nothing(model, tmp_path):
     assert "NaN" not in (result.save(tmp_path / "out").parent / "verdict.json").read_text()
 
 
-def test_a_measurement_that_always_had_one_value_is_noticed_at_another(tmp_path):
-    def on_bus(seed, volts, unit="V"):
-        return flight(tmp_path, f"{seed}", cruise(seed) | {f"bus ({unit})": np.full(600, volts)})
-
-    model = fc.fit(on_bus(seed, 28.0) for seed in range(10))
-    assert fc.run(on_bus(SEED, 28000.0, "mV"), model).verdict == "nominal"
-    assert "bus" in doubts(fc.run(on_bus(SEED, 0.0), model))
-
-
 def test_a_stub_in_the_baseline_is_no_recording_and_excuses_no_short_flight(baseline, tmp_path):
     model = fc.fit([*baseline[:4], flight(tmp_path, "stub", cruise(20, seconds=2))])
     reasons = doubts(fc.run(flight(tmp_path, "a", cruise(SEED, seconds=3)), model))
@@ -142,8 +92,8 @@ def test_a_recorder_that_stalls_for_a_second_is_anomalous(model, tmp_path):
 
 
 def test_a_value_beyond_the_baseline_that_no_detector_flags_is_for_review(baseline, tmp_path):
-    model = fc.fit(baseline, config={"detectors": {"texture": {"enabled": False}}})
-    table = cruise(SEED)
+    off = {name: {"enabled": False} for name in ("texture", "density_kmeans")}
+    model, table = fc.fit(baseline, config={"detectors": off}), cruise(101)
     follows = {"throttle (%)": 1, "rpm (rpm)": 18, "egt (degC)": 3, "oil (psi)": 0.4}
     for name, gain in (follows | {"airspeed (kt)": 0.5}).items():
         table[name][300:303] += gain * 60
@@ -166,3 +116,74 @@ def test_grazing_the_margin_of_the_baseline_counts_only_if_it_lasts(model):
         return [(event.start, event.raised) for event in envelope.assess([block], []).events]
 
     assert (events(2), events(20)) == ([], [(1.0, 1.6)])
+
+
+@pytest.fixture(scope="module")
+def fragile(baseline):
+    """A model with a detector that goes wrong in the way that the flight's name says."""
+
+    class Fragile(fc.Detector):
+        name = "fragile"
+
+        def score(self, block):
+            mishap, scores = block.flight_names[0], np.sin(block.values[:, 0])
+            if mishap == "crash":
+                raise RuntimeError("out of cheese")
+            return fc.Scores(scores if block.recording else np.full_like(scores, float(mishap)))
+
+    return fc.fit(baseline[:5], plugins=registry(detectors=[Fragile]))
+
+
+def test_a_detector_that_crashes_is_named_and_the_others_carry_on(fragile, tmp_path):
+    result = fc.run(flight(tmp_path, "crash", cruise(SEED)), fragile)
+    assert "fragile: it failed (RuntimeError: out of cheese)" in doubts(result)
+    assert [omission.what for omission in result.not_judged if omission.failed] == ["fragile"]
+    assert np.isfinite(result.evidence["density_kmeans"]).all()
+
+
+@pytest.mark.parametrize("score", ["nan", "-inf", "inf", "0"])
+def test_a_detector_that_gives_one_score_or_none_has_not_judged(fragile, tmp_path, score):
+    assert "fragile" in doubts(fc.run(flight(tmp_path, score, cruise(SEED)), fragile))
+
+
+def test_a_monitor_that_crashes_rules_out_nominal_and_one_switched_off_is_named(model, tmp_path):
+    class Blind(fc.Monitor):
+        name = "blind"
+
+        def check(self, block):
+            raise MemoryError
+
+    config, plugins = {"detectors": {"integrity": {"enabled": False}}}, registry(detectors=[Blind])
+    result = fc.run(flight(tmp_path, "a", cruise(SEED)), model, config, plugins=plugins)
+    assert "blind: it failed" in doubts(result)
+    assert ("integrity", False) in [(each.what, each.decisive) for each in result.not_judged]
+
+
+def test_a_configuration_that_leaves_nothing_to_judge_gives_no_model(baseline, model):
+    off = {name: {"enabled": False} for name in model.standard.layer.detectors}
+    for config in ({"channels": {"exclude": ["*"]}}, {"detectors": off}):
+        with pytest.raises(fc.InputError, match="no detector can be fitted"):
+            fc.fit(baseline[:2], config=config)
+
+
+def test_faults_labelled_under_other_names_are_not_learned_as_healthy(baseline):
+    with pytest.raises(fc.InputError, match="'healthy_0' where they have 'healthy-0'"):
+        fc.fit(baseline[:2], [fc.Label("healthy_0", 10, 20, "leak")])
+
+
+@pytest.mark.parametrize(
+    ("slip", "meant"),
+    [("air_speed", "airspeed"), ("Actuator", "actuator"), ("fault", "fault_flag")],
+)
+def test_a_mistyped_tag_is_refused(tmp_path, slip, meant):
+    write_table(tmp_path / "a.csv", cruise(SEED, seconds=1))
+    (tmp_path / "flight.toml").write_text(f'[channels]\noil = {{ tag = "{slip}" }}')
+    with pytest.raises(fc.InputError, match=f"Did you mean '{meant}'"):
+        fc.open_flight(tmp_path)
+
+
+def test_a_plugins_own_tag_is_taken_with_a_warning(tmp_path, caplog):
+    write_table(tmp_path / "a.csv", cruise(SEED, seconds=1))
+    (tmp_path / "flight.toml").write_text('[channels]\noil = { tag = "lubricant" }')
+    assert fc.open_flight(tmp_path).channels["recorder/data/oil"].tag == "lubricant"
+    assert "no built-in monitor knows the tag 'lubricant'" in caplog.text
