@@ -1,24 +1,28 @@
 """The aligned view as a table: in CSV, in Parquet, or in an exporter's format."""
 
 import logging
-import tempfile
+import re
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 from ..config import ConfigSource, load_config
+from ..csv_files import first_line
 from ..engine.deriving import Derivations
-from ..errors import InputError, suggest
+from ..errors import InputError
 from ..locations import Location, located
 from ..outputs import new_file
 from ..plugin.exporter import Exporter
 from ..plugin.registry import Plugins, Registry
 from ..progress import track
+from ..scratch import Scratch
 from ..store.aligned import all_steps
 from ..store.contents import DERIVED, StoredChannel
 from ..store.resample import grid, latest, max_age
+from .annotation import no_match
 from .flight import Flight
 from .loading import open_flight
 from .meaning import matches
@@ -27,13 +31,17 @@ log = logging.getLogger(__name__)
 
 _CELLS_AT_A_TIME = 2**23
 _FASTEST = 100_000.0
+_HEADER = re.compile(r"""time \(s\),"?[^/]+/[^/]+/""")
 
 
 class Csv(Exporter):
     name, suffixes = "csv", (".csv",)
 
     def write(self, table: pl.LazyFrame, flight: Flight, path: Path) -> None:
-        inert(table).sink_csv(path)
+        _inert(table).sink_csv(path)
+
+    def wrote(self, path: Path) -> bool:
+        return bool(_HEADER.match(first_line(path)))
 
 
 class Parquet(Exporter):
@@ -41,6 +49,11 @@ class Parquet(Exporter):
 
     def write(self, table: pl.LazyFrame, flight: Flight, path: Path) -> None:
         table.sink_parquet(path)
+
+    def wrote(self, path: Path) -> bool:
+        with suppress(pl.exceptions.PolarsError), path.open("rb") as file:
+            return bool(_HEADER.match(",".join(pl.read_parquet_schema(file))))
+        return False
 
 
 def export(
@@ -54,7 +67,7 @@ def export(
 ) -> None:
     """Write the channels that match the globs, one row a step. A gap is an empty cell."""
     target, registry = located(path), Registry.of(plugins)
-    exporter = _exporter_for(target, registry)
+    exporter = _exporter_for(target, registry)()
     if rate is not None and not 0 < rate <= _FASTEST:
         raise InputError(target, f"the rate must be above 0 and at most {_FASTEST:g} Hz.")
     flight = _with_derived(flight, config, registry)
@@ -65,17 +78,16 @@ def export(
         raise InputError(flight.origin, "holds only video, and no channel to export.")
     for glob in globs:
         if not any(matches(name, [glob]) for name in flight.channels):
-            hint = suggest(glob, flight.channels)
-            raise InputError(flight.origin, f"no channel matches {glob!r}. {hint}")
+            raise InputError(flight.origin, no_match(glob, flight.channels))
     chosen = [channel for name, channel in flight.channels.items() if matches(name, globs)]
     rate = rate or flight.contents.rate
     steps, stride = all_steps(flight.duration, rate), max(1, _CELLS_AT_A_TIME // len(chosen))
-    with new_file(target) as draft, tempfile.TemporaryDirectory(dir=draft.parent) as scratch:
-        pieces = [Path(scratch, f"{start}.arrow") for start in steps[::stride]]
+    with new_file(target, exporter.wrote) as draft, Scratch(draft.parent) as scratch:
+        pieces = [scratch / f"{start}.arrow" for start in steps[::stride]]
         for piece, start in zip(track(pieces, "Exporting"), steps[::stride], strict=True):
             _table(flight, chosen, steps[start : start + stride], rate).write_ipc(piece)
         try:
-            exporter().write(pl.scan_ipc(pieces, glob=False), flight, draft)
+            exporter.write(pl.scan_ipc(pieces, glob=False), flight, draft)
         except (InputError, OSError):
             raise
         except Exception as error:
@@ -132,8 +144,8 @@ def _table(
     return pl.DataFrame(columns)
 
 
-def inert(table: pl.LazyFrame) -> pl.LazyFrame:
+def _inert(table: pl.LazyFrame) -> pl.LazyFrame:
     """A spreadsheet runs text that begins like a formula, unless an apostrophe leads it."""
-    formula = "=+-@\t\r"
-    cells = table.with_columns(pl.col(pl.String).str.replace(r"^([=+\-@\t\r])", "'$1"))
-    return cells.rename(lambda name: f"'{name}" if name[0] in formula else name)
+    formula = r"^(\s*[=+\-@\t\r])"
+    cells = table.with_columns(pl.col(pl.String).str.replace(formula, "'$1"))
+    return cells.rename(lambda name: re.sub(formula, r"'\1", name))

@@ -72,6 +72,9 @@ class Intake:
                     self._read_file(adapter, file, plan, parts)
                 except (InputError, OSError):
                     raise
+                except MemoryError as error:
+                    cause = "needs more memory than is free. Close other programs, or split it."
+                    raise InputError(file, cause) from error
                 except Exception as error:
                     raise InputError(file, f"cannot be read as {adapter.name}: {error}") from error
             filled = [part for part in parts.values() if part.streams or part.footage]

@@ -4,24 +4,29 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import TypeAdapter
+from pydantic import Field, TypeAdapter
 
-from ..documents import STORE
+from ..documents import STORE, well_formed
 from ..flight.meaning import Channel
 from ..plugin.adapter import SourceKind
 
 DERIVED = "derived"  # the stream, and the group, of channels that were computed from the others
+LONGEST_DAYS = 7
+
+# Someone else's store is held to these, so that it names no place outside it and no endless size.
+Inside = Annotated[str, Field(pattern=r"^[\w-][\w.-]*(/[\w-][\w.-]*)*$")]
+TypeName = Annotated[str, Field(pattern=r"^(text|bool|(float|u?int)(8|16|32|64))$")]
 
 
 @dataclass(frozen=True, kw_only=True)
 class StoredChannel(Channel):
-    array: str  # the path of the (channel, time) array that holds it
-    row: int
-    dtype: str  # the type that the adapter gave
+    array: Inside  # the path of the (channel, time) array that holds it
+    row: Annotated[int, Field(ge=0)]
+    dtype: TypeName  # the type that the adapter gave
     invalid: tuple[int | float, ...]
     samples: int
     min: float | None
@@ -32,13 +37,13 @@ class StoredChannel(Channel):
 @dataclass(frozen=True)
 class Stream:
     name: str
-    group: str
+    group: Inside
     channels: tuple[StoredChannel, ...]
 
 
 @dataclass(frozen=True)
 class Footage:
-    group: str
+    group: Inside
     frames: int
     period: float
 
@@ -102,12 +107,12 @@ class TestPoint:
 @dataclass(frozen=True)
 class Contents:
     written_by: str
-    duration: float
+    duration: Annotated[float, Field(le=LONGEST_DAYS * 86400)]
     utc_start: str | None
-    rate: float  # of the aligned view, in Hz
+    rate: Annotated[float, Field(gt=0, le=10)]  # of the aligned view, in Hz
     sources: tuple[Source, ...]
     warnings: tuple[str, ...]
-    arrays: dict[str, int] = field(default_factory=dict)  # the CRC-32 of each one's zarr.json
+    arrays: dict[str, int] = field(default_factory=dict)  # by path, each zarr.json's CRC-32
     test_points: tuple[TestPoint, ...] = ()
     aircraft: dict[str, Any] = field(default_factory=dict)  # from flight.toml
     # As declared there, by quantity. The channels under "" are declared to have none.
@@ -119,7 +124,11 @@ class Contents:
 
     @staticmethod
     def read(store: Path) -> Contents:
-        return _JSON.validate_python(STORE.read(store))
+        with well_formed(store / STORE.filename):
+            contents = _JSON.validate_python(STORE.read(store))
+            if not any(source.clock.method == "reference" for source in contents.sources):
+                raise ValueError("no source is the reference")
+            return contents
 
     def sealed(self) -> dict[str, Any]:
         return STORE.seal(_JSON.dump_python(self, mode="json"))

@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 
 from ..errors import InputError
-from .contents import Source
+from .contents import LONGEST_DAYS, Source
 
-MOST_STREAMS = 20_000
-MOST_CHANNELS = 200_000
-_LONGEST_DAYS = 7
+_MOST_STREAMS = 20_000
+_MOST_CHANNELS = 200_000
 _MOST_CELLS = 5_000_000_000  # of the aligned view
 _FEW_CELLS, _CELLS_A_SAMPLE = 200_000_000, 100_000  # beyond both, it is all but empty
 _CHECK_CLOCKS = "Check that its files share one clock, and the unit of their time."
@@ -15,8 +14,8 @@ _CHECK_CLOCKS = "Check that its files share one clock, and the unit of their tim
 
 def check_counts(streams: int, channels: int, where: object) -> None:
     for count, most, what in (
-        (streams, MOST_STREAMS, "streams"),
-        (channels, MOST_CHANNELS, "channels"),
+        (streams, _MOST_STREAMS, "streams"),
+        (channels, _MOST_CHANNELS, "channels"),
     ):
         if count > most:
             cause = f"it brings the flight to over {most:,} {what}, which is the limit."
@@ -29,11 +28,11 @@ def checked_duration(sources: Sequence[Source], rate: float) -> float:
         (s for s in sources if s.kind != "radar" or s.clock.method == "reference"),
         key=lambda source: source.end,
     )
-    if not last.end <= _LONGEST_DAYS * 86400:
+    if not last.end <= LONGEST_DAYS * 86400:
         raise InputError(
             last.files[0].path,
             f"the source {last.name} spans {last.end / 86400:.3g} days, and the limit is "
-            f"{_LONGEST_DAYS}. {_CHECK_CLOCKS}",
+            f"{LONGEST_DAYS}. {_CHECK_CLOCKS}",
         )
     samples = [c.samples for source in sources for c in source.channels if c.kind != "text"]
     most = min(max(_FEW_CELLS, _CELLS_A_SAMPLE * sum(samples)), _MOST_CELLS)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from itertools import product, zip_longest
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -36,9 +36,10 @@ class OpenArray:
     def __getitem__(self, index: Index) -> NDArray[Any]:
         """A copy, so that no caller can alter what the next one reads."""
         parts = index if isinstance(index, tuple) else (index,)
+        parts += (slice(None),) * (len(self.shape) - len(parts))
         wanted = [
             range(size)[part] if isinstance(part, slice) else part
-            for size, part in zip_longest(self.layout.shape, parts, fillvalue=slice(None))
+            for size, part in zip(self.shape, parts, strict=True)
         ]
         result = np.empty([*map(len, wanted)], self.layout.dtype)
 

@@ -45,8 +45,9 @@ def infer_type(cells: pl.Series) -> CellType | None:
 
 
 def _number_type(cells: pl.Series, values: pl.Series) -> CellType:
-    needs_integers = (values.abs() >= LARGEST_EXACT_FLOAT).any() and (
-        cells.cast(pl.Int64, strict=False).count() == values.is_finite().sum()
+    finite = values.filter(values.is_finite())  # to polars, NaN is larger than any number
+    needs_integers = (finite.abs() >= LARGEST_EXACT_FLOAT).any() and (
+        cells.cast(pl.Int64, strict=False).count() == len(finite)
     )
     return CellType(pl.Int64 if needs_integers else pl.Float64)
 

@@ -15,16 +15,16 @@ if TYPE_CHECKING:
 DecimalMark = Literal[".", ","]
 Loss = Literal["end", "records"]
 
-MOST_COLUMNS = 20_000
-FEW_CELLS, _CELLS_A_BYTE = 200_000_000, 1000  # a table with more than both is no recording
+_MOST_COLUMNS = 20_000
+_FEW_CELLS, _CELLS_A_BYTE = 200_000_000, 1000  # a table with more than both is no recording
 
 
 class Table(ABC):
     """An open table. `notices` and `progress` grow as it is read."""
 
     def __init__(self, path: Path, units: dict[str, str], decimal: DecimalMark | None) -> None:
-        if len(units) > MOST_COLUMNS:
-            cause = f"it has {len(units):,} columns, and the limit is {MOST_COLUMNS:,}."
+        if len(units) > _MOST_COLUMNS:
+            cause = f"it has {len(units):,} columns, and the limit is {_MOST_COLUMNS:,}."
             raise InputError(path, f"{cause} Split it into several files.")
         self.path = path
         self.units = units  # by column name, in the file's order; "" where none is stated
@@ -60,7 +60,7 @@ class Table(ABC):
         self.losses[notice] = rows
 
     def _check_rows(self, rows: int) -> None:
-        if (cells := rows * len(self.units)) <= FEW_CELLS:
+        if (cells := rows * len(self.units)) <= _FEW_CELLS:
             return
         if cells > _CELLS_A_BYTE * (size := self.path.stat().st_size):
             raise InputError(

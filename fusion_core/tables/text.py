@@ -47,7 +47,7 @@ class Text:
         self._bytes.close()
 
     def lines(self, count: int = OPENING_LINES) -> list[str]:
-        lines, size = [], 0
+        lines, size = list[str](), 0
         while len(lines) < count and size < _OPENING_SIZE and (line := self._line()):
             _check_length(len(_without_zeros(line)))
             lines.append(_with_line_feeds(line).decode(errors="replace"))

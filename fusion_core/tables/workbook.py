@@ -1,10 +1,7 @@
 """Workbooks. Each sheet is written out as text, so that it is read just as a CSV file is."""
 
 import io
-import re
 import zipfile
-import zlib
-from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
@@ -13,6 +10,7 @@ import polars as pl
 
 from ..errors import InputError, suggest
 from .delimited import DelimitedTable
+from .extent import check_extent
 from .layout import find_layout
 from .table import DecimalMark, Table
 from .text import Text
@@ -24,7 +22,6 @@ _DAYS_PASSED = {
     **{f"1900-01-{day:02}": day for day in range(1, 32)},
     **{f"1904-01-{day:02}": day - 1 for day in range(1, 32)},
 }
-_MOST_CELLS = 200_000_000
 
 
 def open_sheet(path: Path, decimal: DecimalMark | None, sheet: str | None) -> Table:
@@ -57,15 +54,16 @@ def _holds_table(text: bytes) -> bool:
 @lru_cache(maxsize=1)  # every table adapter asks for the columns before one of them reads
 def _sheets(path: Path, *_version: int) -> tuple[dict[str, bytes], set[str]]:
     """The text of each sheet, and the names of the hidden ones."""
-    _check_extent(path)
     texts, hidden = {}, set()
     try:
-        book = fastexcel.read_excel(path.read_bytes())
+        if (content := path.read_bytes()).startswith(b"PK"):
+            check_extent(path)
+        book = fastexcel.read_excel(content)
         for name in book.sheet_names:
             sheet = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
             texts[name] = _as_text(_cells(book, sheet))
             hidden |= {name} if sheet.visible != "visible" else set()
-    except fastexcel.FastExcelError as error:
+    except (fastexcel.FastExcelError, zipfile.BadZipFile) as error:
         reason = str(error).partition("\n")[0]
         raise InputError(
             path,
@@ -73,32 +71,6 @@ def _sheets(path: Path, *_version: int) -> tuple[dict[str, bytes], set[str]]:
             "Open it in a spreadsheet and save it again.",
         ) from error
     return texts, hidden
-
-
-def _check_extent(path: Path) -> None:
-    """The library lays a sheet out whole, so one cell in a far corner would exhaust the memory."""
-    # Any damage is for the library to report.
-    with suppress(zipfile.BadZipFile, zlib.error, EOFError), zipfile.ZipFile(path) as book:
-        for part in (it for it in book.namelist() if it.startswith("xl/worksheets/sheet")):
-            with book.open(part) as sheet:
-                stated = re.findall(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', sheet.read(4096))
-            if _area(stated) <= _MOST_CELLS:
-                continue
-            # The stated size also covers cells that are formatted but empty.
-            filled = re.findall(rb'<c r="([A-Z]+)(\d+)"[^>/]*>', book.read(part))
-            if _area(filled) > _MOST_CELLS:
-                raise InputError(
-                    path,
-                    f"a sheet spans over {_MOST_CELLS:,} cells. Clear any that lie far from the "
-                    "table, or save it as CSV.",
-                )
-
-
-def _area(cells: list[tuple[bytes, bytes]]) -> int:
-    """The number of cells from A1 to the farthest row and column of these."""
-    letters = max((column for column, _ in cells), key=lambda it: (len(it), it), default=b"")
-    width = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
-    return width * max((int(row) for _, row in cells), default=0)
 
 
 def _cells(book: fastexcel.ExcelReader, sheet: fastexcel.ExcelSheet) -> list[pl.Series]:

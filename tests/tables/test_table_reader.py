@@ -289,3 +289,28 @@ def test_a_first_row_dated_the_first_is_not_taken_for_units(tmp_path, first):
     table = fc.open_table(path)
     assert table.units == {"date": "", "pump": ""}
     assert sum(map(len, table.batches())) == 3
+
+
+@pytest.mark.parametrize("size", [300, 2**20])
+@pytest.mark.parametrize("odd", ["NaN", "inf", "n/a", "oops", "1,5", " 7 ", str(2**60 + 1)])
+def test_numbers_parsed_while_splitting_are_those_parsed_from_text(read, monkeypatch, odd, size):
+    rows = [f"{n};{odd if n in (60, 90) else n};1.{n:03}" for n in range(120)]
+    text = "\n".join(["time (s);a;b", *rows, ""])
+    monkeypatch.setattr("fusion_core.tables.text.PIECE_SIZE", size)
+    monkeypatch.setattr("fusion_core.tables.delimited._SAMPLE", 100)
+    quick = read(text)
+    monkeypatch.setattr("fusion_core.tables.delimited._floats_among", lambda cells: [])
+    monkeypatch.setattr("fusion_core.tables.cells.Converter.plain_floats", lambda self: [])
+    slow = read(text)
+    assert (quick.samples, quick.notices) == (slow.samples, slow.notices)
+
+
+def test_a_notice_says_whether_rows_were_lost(read):
+    readings = read("time,a,b\n0,1,2\n1,2,3,4\n,5,6\n3,oops,7\n4,1,2\n5,2,3\n6,3,4\n7,1").readings
+    lost = [it.lost for it in readings if isinstance(it, fc.Notice)]
+    assert lost == ["end", "records", None, "records"]
+
+
+def test_a_nan_among_whole_numbers_does_not_round_later_fractions(read, small_batches):
+    rows = "".join(f"{n},{'NaN' if n == 3 else n}\n" for n in range(200))
+    assert read(f"time,a\n{rows}200,0.5\n")["a"][-1] == 0.5
