@@ -13,6 +13,7 @@ class Readings:
         self.batches = [r for r in everything if isinstance(r, fc.Batch)]
         self.frames = [r for r in everything if isinstance(r, fc.Frames)]
         self.notices = " ".join(r.text for r in everything if isinstance(r, fc.Notice))
+        self.lost = {r.lost for r in everything if isinstance(r, fc.Notice)}
         (self.facts,) = (r for r in everything if isinstance(r, fc.SourceFacts))
         self.columns = {f"{b.stream}/{c.name}": c for b in self.batches for c in b.columns}
         pieces = defaultdict(list)

@@ -1,6 +1,6 @@
-"""Coverage-guided fuzzing of one built-in adapter. It needs  pip install atheris.
+"""Coverage-guided fuzzing of built-in adapters. It needs  pip install atheris.
 
-    python tests/endurance/fuzz.py ADAPTER FOLDER [--store] [-max_total_time=600]...
+    python tests/endurance/fuzz.py ADAPTER[,ADAPTER]... FOLDER [--store] [-max_total_time=600]...
 
 FOLDER keeps the corpus, for the next run, and an input for each kind of fault. `--store` goes on to
 write a store, which is ten times slower. A hang or 2 GB of memory ends the run.
@@ -18,35 +18,41 @@ import atheris
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 
-def main(name, folder, *options):
+def main(names, folder, *options):
     with atheris.instrument_imports(include=["fusion_adapters"]):
         import fusion_core as fc
         from adapters.any_bytes import check_reading, check_storing
         from adapters.specimens import specimens
 
-        adapter, scratch = fc.Registry().adapters[name], tempfile.TemporaryDirectory()
-        path, corpus = Path(scratch.name, "recording"), Path(folder, name)
+        adapters = [fc.Registry().adapters[name] for name in names.split(",")]
+        scratch = tempfile.TemporaryDirectory()
+        path, corpus = Path(scratch.name, "recording"), Path(folder, names)
         corpus.mkdir(parents=True, exist_ok=True)
-        for number, content in enumerate(specimens(name)):
-            (corpus / f"specimen-{number}").write_bytes(content)
-            path.write_bytes(content)
-            with suppress(fc.InputError):
-                list(adapter().read(path))  # so that what it imports late is instrumented too
+        for number, adapter in enumerate(adapters):
+            for copy, content in enumerate(specimens(adapter.name)):
+                (corpus / f"{adapter.name}-{copy}").write_bytes(content + bytes([number]))
+                path.write_bytes(content)
+                with suppress(fc.InputError):
+                    list(adapter().read(path))  # so that what it imports late is instrumented too
 
-    def trial(content):
+    def trial(given):
+        """The last byte chooses the adapter."""
+        adapter, content = adapters[sum(given[-1:]) % len(adapters)], given[:-1]
         path.write_bytes(content)
         try:
             (check_storing if "--store" in options else check_reading)(adapter, path)
         except Exception as error:
             frames = traceback.extract_tb(error.__traceback__)
             place = [each for each in frames if "site-packages" not in each.filename][-1]
-            kind = f"{name}-{type(error).__name__}-{Path(place.filename).stem}-{place.lineno}"
+            kind = (
+                f"{adapter.name}-{type(error).__name__}-{Path(place.filename).stem}-{place.lineno}"
+            )
             if not (kept := Path(folder, kind)).exists():
                 kept.write_bytes(content)
                 print(f"FAULT {kept}: {error}"[:300], flush=True)
 
     warnings.simplefilter("ignore")
-    limits = ["-timeout=20", "-rss_limit_mb=2048", f"-artifact_prefix={corpus}-"]
+    limits = ["-timeout=60", "-rss_limit_mb=2048", f"-artifact_prefix={corpus}-"]
     atheris.Setup([sys.argv[0], str(corpus), *limits, *options], trial)
     atheris.Fuzz()
 

@@ -11,6 +11,7 @@ class Decoded:
     def __init__(self, adapter, path):
         self.readings = list(adapter.read(path))
         self.notices = " ".join(r.text for r in self.readings if isinstance(r, fc.Notice))
+        self.lost = {r.lost for r in self.readings if isinstance(r, fc.Notice)}
         self.facts = next(r for r in self.readings if isinstance(r, fc.SourceFacts))
         self.columns, self._pieces = {}, defaultdict(list)
         for batch in (r for r in self.readings if isinstance(r, fc.Batch) and len(r.time)):

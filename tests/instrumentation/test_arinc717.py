@@ -75,7 +75,7 @@ def test_a_file_cut_at_any_byte_keeps_its_whole_subframes(decode, writer, size):
         return
     read = decode(Arinc717, content[:size])
     assert read["subframes/word_2"] == list(range(whole))
-    assert ("cut short" in read.notices) == bool(spare)
+    assert ("cut short" in read.notices) == ("end" in read.lost) == bool(spare)
 
 
 @pytest.mark.parametrize("writer", ["little-endian", "packed"])

@@ -29,7 +29,7 @@ def test_a_file_cut_at_any_byte_keeps_its_whole_packets(decode, size):
         return
     read = decode(Chapter10, b"".join(PACKETS)[:size])
     assert len(read[BIT]) == (ends[2:] <= size).sum()
-    assert ("cut short" in read.notices) == (size not in ends)
+    assert ("cut short" in read.notices) == ("end" in read.lost) == (size not in ends)
 
 
 @pytest.mark.parametrize(

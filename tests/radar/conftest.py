@@ -14,6 +14,7 @@ class Plots:
     def __init__(self, readings):
         self.batches = [r for r in readings if isinstance(r, fc.Batch)]
         self.notices = " ".join(r.text for r in readings if isinstance(r, fc.Notice))
+        self.lost = {r.lost for r in readings if isinstance(r, fc.Notice)}
         facts = [r for r in readings if isinstance(r, fc.SourceFacts)]
         self.utc = next((it.utc for it in facts if it.utc is not None), None)
         self.time_of_day = any(it.time_of_day for it in facts)

@@ -101,7 +101,7 @@ def test_sbs_text_cut_at_any_byte_keeps_every_whole_message(read_as, size):
     whole, remainder = divmod(size + len("0\r\n"), len(MESSAGES[0]))
     assert radar["latitude"] == [50.125 + n for n in range(whole)]
     assert radar["longitude"] == [-1.5] * whole
-    assert ("cut short" in radar.notices) == (remainder > 3)
+    assert ("cut short" in radar.notices) == ("end" in radar.lost) == (remainder > 3)
 
 
 def test_a_trace_tells_barometric_from_geometric_altitude_and_the_ground(read_as):
@@ -123,7 +123,7 @@ def test_a_trace_tells_barometric_from_geometric_altitude_and_the_ground(read_as
 def test_a_trace_cut_at_any_byte_keeps_every_whole_point(read_as, size):
     radar = read_as(ReadsbTrace(), TRACE[:size])
     assert radar["latitude"] == [50 + n for n in range(TRACE[:size].count("]}]"))]
-    assert ("cut short" in radar.notices) == (size < len(TRACE))
+    assert ("cut short" in radar.notices) == ("end" in radar.lost) == (size < len(TRACE))
 
 
 def test_a_gzipped_trace_that_is_cut_keeps_what_precedes_the_cut(read_as):

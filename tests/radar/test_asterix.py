@@ -174,7 +174,7 @@ def test_a_file_cut_at_any_byte_keeps_every_whole_record(read, size):
     blocks, remainder = divmod(size, len(BLOCKS[0]))
     radar = read(FILE[:size])
     assert radar.times["412"] == list(range(3 * blocks + max(remainder - 3, 0) // len(plot(0))))
-    assert ("cut short" in radar.notices) == (remainder > 0)
+    assert ("cut short" in radar.notices) == ("end" in radar.lost) == (remainder > 0)
 
 
 @pytest.mark.parametrize(

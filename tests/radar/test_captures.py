@@ -136,7 +136,7 @@ def test_a_capture_cut_at_any_byte_keeps_every_whole_packet(read, write, data):
     radar = read(write(packets(range(5)))[:size])
     whole = sum(end <= size for end in ends)
     assert radar.times["412"] in (list(range(whole)), list(range(whole + 1)))
-    assert ("cut short" in radar.notices) == (size not in ends)
+    assert ("cut short" in radar.notices) == ("end" in radar.lost) == (size not in ends)
 
 
 @given(st.sampled_from([pcap, pcapng]), st.integers(90, 800), st.binary(min_size=1, max_size=8))

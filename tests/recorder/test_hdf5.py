@@ -76,15 +76,43 @@ def test_a_clock_that_starts_again_runs_on_and_rows_without_time_are_counted(rea
     assert "1 row(s)" in log.notices
 
 
-def test_pictures_links_loops_and_unwritten_giants_are_passed_over(as_file):
+def test_pictures_loops_and_unwritten_giants_are_passed_over(as_file):
     with h5py.File(file := io.BytesIO(), "w") as root:
         root.update({"t": TIME, "x": WAVE, "frames": np.zeros((20, 4, 4))})
         root.create_dataset("giant", (2**40,), "f8", chunks=(1024,))
-        root["elsewhere"] = h5py.ExternalLink("other.h5", "/x")
         root["group/loop"] = root.create_group("group")
     log = Readings(Hdf5(), as_file(file.getvalue()))
     assert list(log.columns) == ["data/x"]
     assert "'frames', 'giant'" in log.notices
+
+
+def test_names_in_a_file_lead_to_no_other_file(tmp_path):
+    (other := tmp_path / "other.h5").write_bytes(hdf5({"x": WAVE}))
+    with h5py.File(tmp_path / "own.h5", "w") as root:
+        root.update({"t": TIME, "x": WAVE, "linked": h5py.ExternalLink(other, "/x")})
+        root["soft"] = h5py.SoftLink("/linked")
+        root.create_dataset("stored", (20,), "f8", external=[(other, 0, 160)])
+        layout = h5py.VirtualLayout((20,), "f8")
+        layout[:] = h5py.VirtualSource(other, "x", (20,))
+        root.create_virtual_dataset("virtual", layout)
+    assert list(Readings(Hdf5(), tmp_path / "own.h5").columns) == ["data/x"]
+
+
+def test_damage_that_stalls_the_library_is_an_error_and_the_next_file_is_read(as_file, monkeypatch):
+    sound = hdf5({"t": TIME, "mode": [b"hover"] * 20})
+    heap = sound.index(b"GCOL") + 16  # in which an object of no size is read again for ever
+    with monkeypatch.context() as patch, pytest.raises(fc.InputError, match="stalls"):
+        patch.setattr("fusion_adapters.recorder.trees.hdf5._PATIENCE", 0.5)
+        Readings(Hdf5(), as_file(sound[:heap] + bytes(16) + sound[heap + 16 :]))
+    assert Readings(Hdf5(), as_file(sound)).values("data/mode") == ["hover"] * 20
+
+
+def test_netcdf_dimensions_and_other_references_are_passed_over(as_file):
+    with h5py.File(file := io.BytesIO(), "w") as root:
+        root.update({"time": TIME, "x": WAVE})
+        root["x"].dims[0].attach_scale(root["time"])
+        root.create_dataset("pointers", data=[root["x"].ref] * 20, dtype=h5py.ref_dtype)
+    assert list(Readings(Hdf5(), as_file(file.getvalue())).columns) == ["data/x"]
 
 
 @given(st.floats(0, 0.999))

@@ -180,7 +180,7 @@ def test_a_file_cut_at_any_byte_keeps_every_whole_variable(as_file, compressed, 
     else:
         log = Readings(Matlab(), path)
         assert len(log.columns) == sum(end <= size for end in ends)
-        assert ("cut short" in log.notices) == (size not in ends)
+        assert ("cut short" in log.notices) == ("end" in log.lost) == (size not in ends)
 
 
 @pytest.mark.parametrize("compressed", [False, True])

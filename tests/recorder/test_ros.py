@@ -154,6 +154,13 @@ def test_an_old_database_without_definitions_gives_the_standard_types(write):
     assert "no definition that fits their messages were skipped: /test/probe" in log.notices
 
 
+def test_a_definition_is_parsed_and_never_made_into_code(write, monkeypatch):
+    path = write("bag", COUNT)
+    monkeypatch.delattr("rosbags.typesys.store.Typestore.register")  # which generates Python
+    monkeypatch.delattr("rosbags.typesys.store.Typestore.get_msgdef")
+    assert len(Readings(Ros1Bag(), path).times["test.probe"]) == len(COUNT)
+
+
 def test_the_files_of_a_split_bag_give_the_same_columns(write):
     adapter = Mcap()
     first = Readings(adapter, write("mcap", [probe(1, cells=[1, 2])]))

@@ -62,7 +62,7 @@ def test_a_file_cut_at_any_byte_keeps_every_whole_sample(read, size):
     else:
         log = read(FILE[:size])
         assert log.values("Wing.4Hz/strain") == list(range(whole))
-        assert ("cut short" in log.notices) == (size not in ends)
+        assert ("cut short" in log.notices) == ("end" in log.lost) == (size not in ends)
 
 
 @pytest.mark.parametrize(

@@ -163,6 +163,26 @@ def test_an_unknown_message_is_counted_until_a_dialect_defines_it(read, tmp_path
     assert read(LOG, load, dialect=dialect).values("LOAD/sag") == [-0.25]
 
 
+@pytest.mark.parametrize(
+    "fields",
+    [
+        "",
+        '<field type="uint8_t[999999999]" name="x"/>',
+        '<field type="float" name="x"/>' * 2,
+        '<field type="float"/>',
+        '<field type="float" name="x">&outside;</field>',
+    ],
+)
+def test_a_dialect_that_cannot_be_or_that_draws_on_another_file_is_refused(read, tmp_path, fields):
+    (tmp_path / "other.txt").write_text("words")
+    (dialect := tmp_path / "own.xml").write_text(
+        f'<!DOCTYPE mavlink [<!ENTITY outside SYSTEM "{tmp_path / "other.txt"}">]>'
+        f'<mavlink><message id="60999" name="LOAD">{fields}</message></mavlink>'
+    )
+    with pytest.raises(fc.InputError, match=r"own\.xml"):
+        read(LOG, dialect=dialect)
+
+
 def test_a_packet_that_fails_its_checksum_is_skipped_and_counted(read):
     log = read(
         *SAMPLES[:5], SAMPLES[5][:-3] + b"?" + SAMPLES[5][-2:].swapcase()[::-1], *SAMPLES[6:]
@@ -181,7 +201,7 @@ def test_a_log_cut_at_any_byte_keeps_every_whole_packet(read, size):
         log = read(LOG[:size])
         assert TelemetryLog.recognises(Path("anything"), LOG[:size])
         assert seconds(log) == list(range(1, whole + 1))
-        assert ("cut short" in log.notices) == (remainder > 0)
+        assert ("cut short" in log.notices) == ("end" in log.lost) == (remainder > 0)
 
 
 @given(st.integers(0, len(LOG) - 1), st.binary(min_size=1, max_size=8))

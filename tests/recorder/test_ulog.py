@@ -161,7 +161,7 @@ def test_a_log_cut_at_any_byte_keeps_every_whole_sample(read, size):
     else:
         log = read(LOG[:size])
         assert log.times["sensor_accel"] == list(range(1, whole + 1))
-        assert ("cut short" in log.notices) == (remainder > 0)
+        assert ("cut short" in log.notices) == ("end" in log.lost) == (remainder > 0)
 
 
 @pytest.mark.parametrize(

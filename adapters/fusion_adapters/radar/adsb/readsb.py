@@ -21,7 +21,7 @@ _NUMBERS = "time latitude longitude altitude flight_level ground_speed heading c
 _GEOMETRIC_ALTITUDE = 8  # a flag. Flag 1, "stale", marks a gap before a point, not a repeat.
 _LONGEST_POINT = 2**13  # characters
 _LONGEST_TRACE = 2**26  # a busy aircraft's day takes a twentieth of this
-_MOST_FALSE_STARTS = 10_000
+_MOST_FALSE_STARTS = 1000
 
 
 class ReadsbTrace(fc.Adapter):

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +13,14 @@ import fusion_core as fc
 
 from ...allowance import Allowance
 from ..extras import from_extra
+from .isolation import deadline, isolated
 from .options import TreeOptions
-from .tree import Node
+from .tree import Node, plain
 
 _SIGNATURE = b"\x89HDF\r\n\x1a\n"
 _DAMAGE = (OSError, KeyError, ValueError, TypeError, RuntimeError, OverflowError)
 _BEST_COMPRESSION = 10_000  # a dataset that claims more was never written
+_PATIENCE = 20.0  # seconds for each group or dataset, and one more for each megabyte
 _USUAL_CHUNK = 2**24  # bytes; a chunk is expanded whole, however little of it is wanted
 
 
@@ -45,10 +48,18 @@ class Hdf5(TreeOptions, fc.Adapter):
 class Walk:
     """Turns a file's groups and datasets into nodes, and never leaves the file."""
 
-    def __init__(self, path: Path, convert: "Callable[[Any, Walk], Node]") -> None:
-        self.allowance, self._convert = Allowance(path), convert
-        self.damaged = 0
+    def __init__(self, path: Path, convert: "Callable[[Any, Walk], Node]", patience: float) -> None:
+        self.allowance, self._convert, self._patience = Allowance(path), convert, patience
+        self._damaged = 0
         self._seen: set[Any] = set()
+
+    def root(self, path: Path) -> tuple[Node, int]:
+        """The whole tree, and how many of its groups and datasets are damaged."""
+        import h5py
+
+        deadline(self._patience)
+        with h5py.File(path, "r", locking=False) as file:
+            return self._convert(file, self), self._damaged
 
     def members(self, group: Any) -> dict[str, Node]:
         """Links are not followed, and what has two names is read under the first."""
@@ -56,6 +67,7 @@ class Walk:
 
         found = {}
         for name in group:
+            deadline(self._patience)
             try:
                 if isinstance(group.get(name, getlink=True), h5py.HardLink):
                     item = group[name]
@@ -66,7 +78,7 @@ class Walk:
                 raise
             except _DAMAGE:
                 found[str(name)] = Node()
-                self.damaged += 1
+                self._damaged += 1
         return found
 
     def referred(self, item: Any) -> Node:
@@ -88,22 +100,27 @@ class Walk:
         self.allowance.spend(
             dataset.nbytes if chunk_size < _USUAL_CHUNK else max(dataset.nbytes, chunk_size)
         )
+        deadline(self._patience + dataset.nbytes / 1e6)
         return np.asarray(dataset[()])
 
 
 def load(path: Path, convert: Callable[[Any, Walk], Node]) -> tuple[Node, list[fc.Notice]]:
-    h5py, walk = from_extra("hdf5", "h5py", path), Walk(path, convert)
+    from_extra("hdf5", "h5py", path)
     try:
-        with h5py.File(path, "r", locking=False) as file:
-            root = convert(file, walk)
+        root, damaged = isolated(partial(Walk(path, convert, _PATIENCE).root, path.resolve()))
+    except ChildProcessError as error:
+        raise fc.InputError(
+            path,
+            "the HDF5 library stalls or crashes on it: it is damaged, or too large for memory.",
+        ) from error
     except fc.InputError:
         raise
     except _DAMAGE as error:
         raise fc.InputError(
             path, f"it is not a whole HDF5 file, and no part of one can be read alone: {error}"
         ) from error
-    loss = fc.Notice(f"{walk.damaged:,} of its groups or datasets are damaged.", lost="records")
-    return root, [loss] if walk.damaged else []
+    loss = fc.Notice(f"{damaged:,} of its groups or datasets are damaged.", lost="records")
+    return root, [loss] if damaged else []
 
 
 def _node(item: Any, walk: Walk) -> Node:
@@ -112,7 +129,12 @@ def _node(item: Any, walk: Walk) -> Node:
     attributes = {}
     for name in item.attrs:
         with suppress(*_DAMAGE):
-            attributes[str(name)] = item.attrs[name]
+            value = plain(item.attrs[name])
+            if all(
+                isinstance(it, str | int | float)
+                for it in (value if isinstance(value, list) else [value])
+            ):
+                attributes[str(name)] = value
     if isinstance(item, h5py.Group):
         return Node(None, walk.members(item), attributes)
     values = walk.contents(item)
@@ -126,4 +148,4 @@ def _array(values: Any, attributes: dict[str, Any], allowance: Allowance) -> Nod
         # Every text becomes as long as the longest, at four bytes a character.
         allowance.spend(4 * values.size * max(map(len, values.flat), default=0))
         values = values.astype(bytes)
-    return Node(values, None, attributes)
+    return Node() if values.dtype.kind in "OV" else Node(values, None, attributes)

@@ -67,6 +67,8 @@ def _from_hdf5(item: Any, walk: hdf5.Walk) -> Node:
     if values.dtype.kind == "O":
         cells = [walk.referred(item.file[reference]) for reference in values.flat]
         return cell_of(cells) if kind else Node(attributes={"rows": cells})
+    if values.dtype.kind == "V":  # complex numbers
+        return Node()
     if kind == "char" and values.size:
         lines = np.atleast_2d(values.T).astype("<u2")
         return Node(np.array([line.tobytes().decode("utf-16-le", "replace") for line in lines]))
