@@ -141,6 +141,8 @@ class Arrays:
     def _damage(self, path: str, error: BaseException) -> InputError:
         if isinstance(error, InputError):  # its place cannot be reached
             return error
+        if isinstance(error, MemoryError):
+            return InputError(self.folder / path, "needs more memory than is free.")
         cause = getattr(error, "strerror", None) or str(error).split(". ")[0]
         return InputError(self.folder / path, f"is damaged ({cause}). Ingest the flight again.")
 

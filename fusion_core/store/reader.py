@@ -137,7 +137,8 @@ class StoreReader:
         for rows in alike.values():
             kept = slice(None) if valid[rows[0]].all() else valid[rows[0]]
             values = np.asarray(_rows(table, rows)[:, kept], np.float64)
-            result[:, rows] = Resampler(time[kept], steps, rate)(values, group[rows[0]])
+            resampler = Resampler(time[kept], steps, rate)
+            result[0, rows], result[1, rows] = resampler(values, group[rows[0]])
         return result
 
     def _samples(

@@ -50,7 +50,8 @@ class Resampler:
         gaps = np.full((len(values), len(self._at)), np.nan)
         if not fresh.any():
             return gaps, gaps
-        held = np.where(fresh, values[:, index], np.nan)
+        held = values.take(index, axis=1)
+        held[:, ~fresh] = np.nan
         if channel.kind == "discrete" or not 0 < channel.period * self._rate < 0.75:
             return held, gaps
         turn = _turn(channel) if channel.kind == "angle" else np.inf
@@ -60,12 +61,14 @@ class Resampler:
         wraps = high - low > turn / 2
         smooth = np.unwrap(values, period=turn) if wraps.any() else values
         mean, spread = self._low_pass(smooth[:, self._inside])
-        mean += held - smooth[:, index]
-        lowest = np.where(low[wraps] < 0, -turn / 2, 0)
-        mean[wraps] = (mean[wraps] - lowest) % turn + lowest
+        if smooth is not values:
+            mean += held - smooth[:, index]
+            lowest = np.where(low[wraps] < 0, -turn / 2, 0)
+            mean[wraps] = (mean[wraps] - lowest) % turn + lowest
         # Rounding must not make a frozen sensor seem to move.
-        mean = np.where(wraps, mean, mean.clip(low, high))
-        return np.where(np.isnan(mean), held, mean), spread * (high > low)
+        np.clip(mean, low, high, out=mean, where=~wraps)
+        np.copyto(mean, held, where=np.isnan(mean))
+        return mean, spread * (high > low)
 
     def _low_pass(self, values: Floats) -> tuple[Floats, Floats]:
         """A triangular window two steps long, and the deviation that thinning throws away."""
