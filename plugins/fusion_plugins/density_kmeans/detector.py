@@ -9,6 +9,9 @@ import fusion_core as fc
 
 from .clustering import Clustering, cluster, even_sample
 
+# Not 0, or rounding would decide which rows count, and one more moves the whole sample.
+_STILL = 1e-9
+
 
 class DensityKMeansDetector(fc.Detector):
     """Flags a pattern of shifted residuals that is far from every cluster of healthy ones."""
@@ -28,10 +31,10 @@ class DensityKMeansDetector(fc.Detector):
 
     def fit(self, baseline: fc.Baseline) -> None:
         points = np.concatenate([_shifts(block).values for block in baseline])
-        points = np.nan_to_num(points[np.nan_to_num(points).any(axis=1)])
+        points = points[(np.abs(points) > _STILL).any(axis=1)]
         if len(points) <= self.neighbours:
             raise fc.NothingToLearn("the baseline is too short")
-        sample = points[even_sample(len(points), self.max_samples)]
+        sample = np.nan_to_num(points[even_sample(len(points), self.max_samples)])
         self.clustering_ = vars(cluster(sample, self.clusters, self.neighbours, self.delta)[0])
 
     def score(self, block: fc.Block) -> fc.Scores:

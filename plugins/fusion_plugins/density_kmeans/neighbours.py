@@ -18,6 +18,7 @@ _VALUES_AT_A_TIME = 2**19
 _GROUP = 8  # columns that are ruled out together, by the least of them
 _WIDE = 32  # columns, from which the product is most of the work and 32 bits halve it
 _RESOLVED = 1e-3  # of a point's squared length: 32 bits can rank the neighbours beyond it
+_ROUNDING = 1e-13  # of it: what is nearer is the same point, worked out in another way
 _OVERFLOWING = 1e36  # a squared length, in 32 bits
 _LARGE = 10**10  # multiplications, which repay importing torch to look for a GPU
 
@@ -26,9 +27,7 @@ class Ruler:
     """Squared distances to some points, as |p|² + |o|² − 2p·o."""
 
     def __init__(self, others: fc.Floats, precision: type[np.floating] = np.float64) -> None:
-        # Measured from amid the points, or rounding would swamp small distances.
-        few = np.sort(others[:: 1 + len(others) // 32], axis=0)
-        self.origin = few[len(few) // 2]
+        self.origin = _amid(others)  # or rounding would swamp small distances
         self.table = np.empty((len(others), others.shape[1] + 1), precision)
         offsets = np.subtract(self.origin, others, out=self.table[:, :-1])
         self.table[:, -1] = _squared(offsets)
@@ -64,6 +63,7 @@ def neighbours(points: fc.Floats, reference: fc.Floats, count: int) -> tuple[Ind
     A point that is itself in the reference is not its own neighbour.
     """
     index, distance = _closest(points, reference, count + 1)
+    distance[distance**2 <= _ROUNDING * _squared(points - _amid(reference))[:, None]] = 0
     order = distance.argsort(axis=1, stable=True)
     order = np.where(distance.min(axis=1, keepdims=True) == 0, order[:, 1:], order[:, :-1])
     return _taken(index, order), _taken(distance, order)
@@ -127,6 +127,11 @@ def _ranker(device: str, table: NDArray[Any], count: int) -> Callable[[NDArray[A
         return products.topk(count, largest=False).indices.cpu().numpy()
 
     return ranked
+
+
+def _amid(points: fc.Floats) -> fc.Floats:
+    few = np.sort(points[:: 1 + len(points) // 32], axis=0)
+    return np.asarray(few[len(few) // 2])
 
 
 def _taken(table: NDArray[Any], columns: Indices) -> NDArray[Any]:

@@ -9,12 +9,11 @@ from pydantic import NonNegativeFloat, PositiveInt
 import fusion_core as fc
 
 from ..forest import Forest
-from .preprocessing import MEDIAN_REACH, with_recent_past
+from .preprocessing import MEDIAN_REACH, SHORTEST_WINDOW, with_recent_past
 
 log = logging.getLogger(__name__)
 
 _WINDOW = 1.0  # seconds
-_SHORTEST_WINDOW = 4  # steps
 _MOST_VALUES = 750_000  # of one state's examples
 _LARGEST = 1e15  # trees work in 32 bits
 
@@ -23,7 +22,7 @@ class EngineState(fc.Deriver):
     """Names the engine's state at each step, as the spans in a `states` file taught it."""
 
     name = "engine_state"
-    history_steps = _SHORTEST_WINDOW + MEDIAN_REACH
+    history_steps = SHORTEST_WINDOW + MEDIAN_REACH
 
     def __init__(
         self,
@@ -65,7 +64,7 @@ class EngineState(fc.Deriver):
 
 
 def _features(block: fc.Block) -> fc.Floats:
-    window = max(block.steps(_WINDOW), _SHORTEST_WINDOW)
+    window = max(block.steps(_WINDOW), SHORTEST_WINDOW)
     return with_recent_past(block.values.clip(-_LARGEST, _LARGEST), window)
 
 

@@ -19,12 +19,18 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fusion_core import Floats
 
-from .discriminants import Discriminants
-from .preprocessing import block_means, in_time_order, with_recent_past, without_isolated_outliers
+from .fisher import FisherColumns
+from .preprocessing import (
+    SHORTEST_WINDOW,
+    block_means,
+    in_time_order,
+    with_recent_past,
+    without_isolated_outliers,
+)
 
 _TREES = {"forest": 60, "paper": 15}
 _VARIANCE = 0.95
-_SHORTEST_WINDOW = 4  # rows
+_MOST_ROWS = 20_000  # that one tree sees
 _TABLE = {"dtype": np.float64, "ensure_all_finite": "allow-nan"}
 
 
@@ -72,9 +78,9 @@ class EngineStateClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mis
             self.extent_ = np.ptp(np.nanquantile(rows, [0.01, 0.99], axis=0), axis=0)
             commonest = block_means(np.eye(len(self.classes_), dtype=bool)[states], self.rate)
             rows, states = self._seconds(rows), commonest.argmax(axis=1)
-        self.pipeline_ = self._pipeline().fit(rows, states)
+        self.pipeline_ = self._pipeline(len(rows)).fit(rows, states)
         if self.method == "forest" and self.ordered_:
-            self.timed_pipeline_ = self._pipeline().fit(self._with_past(rows), states)
+            self.timed_pipeline_ = self._pipeline(len(rows)).fit(self._with_past(rows), states)
         return self
 
     def predict_proba(self, X: ArrayLike) -> Floats:
@@ -95,7 +101,7 @@ class EngineStateClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mis
 
     @property
     def _window(self) -> int:
-        return max(self.rate, _SHORTEST_WINDOW)
+        return max(self.rate, SHORTEST_WINDOW)
 
     def _is_ordered(self, states: NDArray[np.intp]) -> bool:
         return in_time_order(states, self._window) if self.ordered == "auto" else self.ordered
@@ -106,13 +112,14 @@ class EngineStateClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mis
     def _seconds(self, rows: Floats) -> Floats:
         return block_means(without_isolated_outliers(rows, self.extent_), self.rate)
 
-    def _pipeline(self) -> Pipeline:
+    def _pipeline(self, rows: int) -> Pipeline:
         last = RandomForestClassifier(_TREES[self.method], random_state=self.random_state)
+        last.max_samples = _MOST_ROWS if rows > _MOST_ROWS else None
         last = last if self.classifier is None else clone(self.classifier)
         if self.method == "paper":
             steps = MinMaxScaler(), PCA(_VARIANCE, svd_solver="full")
         else:
-            steps = StandardScaler(), make_union("passthrough", Discriminants())
+            steps = StandardScaler(), make_union("passthrough", FisherColumns())
         return make_pipeline(SimpleImputer(keep_empty_features=True), *steps, last)
 
     def _chances(self, pipeline: Pipeline, rows: Floats) -> Floats:

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 import fusion_core as fc
 
+SHORTEST_WINDOW = 4  # rows
 MEDIAN_REACH = 2  # the earlier rows that a median of three takes in
 _WILD = 0.1  # of a parameter's range
 
@@ -44,5 +45,6 @@ def in_time_order(states: NDArray[np.intp], window: int) -> bool:
 
 def _median_of_three(rows: fc.Floats, before: int) -> fc.Floats:
     padded = np.pad(rows, [(before, 2 - before), (0, 0)], mode="edge")
-    median = np.median([padded[:-2], padded[1:-1], padded[2:]], axis=0)
+    first, second, third = padded[:-2], padded[1:-1], padded[2:]
+    median = np.clip(third, np.minimum(first, second), np.maximum(first, second))
     return np.where(np.isnan(median), rows, median)

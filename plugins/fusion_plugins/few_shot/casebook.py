@@ -9,6 +9,7 @@ import numpy as np
 
 from fusion_core import Floats
 
+from ..soundness import check_indices, check_shapes
 from .discriminants import phase_of, scatter
 from .patches import Indices
 
@@ -35,6 +36,11 @@ class Casebook:
     # The pairs of classes where a held-out case of the first lay nearest to one of the second.
     mistaken: list[list[int]] = field(default_factory=list)
 
+    def __post_init__(self) -> None:
+        shapes = {"phases": "phase level", "whitenings": "phase feature feature", "classes": "case"}
+        shapes |= {"medians": "case phase feature", "sizes": "case phase"}
+        check_shapes("a casebook", vars(self), **shapes)
+
     @staticmethod
     def fitted(
         table: Floats, classes: Indices, cases: Indices, recordings: Indices, phases: Floats
@@ -42,7 +48,7 @@ class Casebook:
         """The table is (window, patch, feature). Each window has a class, case and recording."""
         trials = [*_held_out(table, classes, cases, recordings, phases)]
         if not trials:  # no class was seen twice, so its halves must stand in for recordings
-            halves = 2 * classes + np.array([_is_late(classes, at) for at in range(len(classes))])
+            halves = 2 * classes + _is_late(classes)
             trials = [*_held_out(table, classes, halves, halves, phases)]
         return replace(
             _book(table, classes, cases, phases),
@@ -51,6 +57,8 @@ class Casebook:
         )
 
     def likenesses(self, table: Floats) -> Floats:
+        check_shapes("a casebook", vars(self), limits="class")
+        check_indices("a casebook's classes", self.classes, len(self.limits))
         return np.asarray(1 / (1 + (self.distances(table) / self.limits[self.classes]) ** 2))
 
     def distances(self, table: Floats) -> Floats:
@@ -59,7 +67,9 @@ class Casebook:
         shared = self.sizes * (sizes >= _VISITED * len(table))
         case, phase = np.arange(len(shared)), shared.argmax(axis=1)
         squares = ((self.medians[case, phase] - medians[phase]) ** 2).sum(axis=1)
-        examples = ((self.classes[:, None] == self.classes) @ self.sizes)[case, phase]
+        examples = np.array([np.bincount(self.classes, it) for it in self.sizes.T])[
+            phase, self.classes
+        ]
         noise = 1 / examples.clip(0.5) + 1 / sizes[phase].clip(0.5) + _OCCASION
         return np.where(shared.any(axis=1), squares / noise, np.inf)
 
@@ -117,6 +127,9 @@ def _held_out(
                 yield _Trial(int(own), int(book.classes[distances.argmin()]), to_fellow + 1e-6)
 
 
-def _is_late(classes: Indices, at: int) -> bool:
-    same = classes == classes[at]
-    return bool(2 * same[:at].sum() >= same.sum())
+def _is_late(classes: Indices) -> Indices:
+    """1 for each window in the later half of its class's."""
+    late = np.zeros_like(classes)
+    for each, count in enumerate(np.bincount(classes)):
+        late[classes == each] = 2 * np.arange(count) >= count
+    return late

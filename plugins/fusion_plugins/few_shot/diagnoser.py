@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 import fusion_core as fc
 
+from ..soundness import check_shapes
 from . import ensemble
 from .casebook import Casebook
 from .discriminants import find_phases
@@ -111,6 +112,8 @@ class Diagnoser:
     def _examine(self, windows: fc.Floats) -> Examined:
         describer = Describer(**self.describer)
         table = describer.table(windows)
+        shapes = {"table": "window patch feature", "mean": "feature", "spread": "feature"}
+        check_shapes("a diagnoser", vars(self) | {"table": table}, **shapes, usual_energy="")
         # A fault shows while the aircraft works: with the motors off, there is only the occasion.
         weights = np.exp((describer.energy(table) - self.usual_energy).clip(max=0) / 2)
         table = np.nan_to_num((table - self.mean) / self.spread)
@@ -120,5 +123,5 @@ class Diagnoser:
         else:
             from . import networks
 
-            chances = networks.chances(self.classifier, describer.scaled(windows))
+            chances = networks.chances(self.classifier, describer.scaled(windows), len(self.labels))
         return Examined(chances, weights.mean(axis=1), table[..., describer.plain].copy())

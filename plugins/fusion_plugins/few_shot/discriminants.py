@@ -8,6 +8,8 @@ import numpy as np
 
 from fusion_core import Floats
 
+from ..density_kmeans.neighbours import Ruler, nearest
+from ..soundness import check_shapes
 from .patches import Indices
 
 _FREEDOM = 4  # of the Student's t that patches are taken to follow
@@ -30,7 +32,7 @@ def find_phases(levels: Floats, most: int, seed: int) -> Floats:
 
 def phase_of(rows: Floats, phases: Floats) -> Indices:
     levels = rows[:, : phases.shape[1]].clip(-_REACH, _REACH)
-    return np.asarray(squared_distances(levels, phases).argmin(axis=1))
+    return nearest(levels, phases)[0]
 
 
 def scatter(rows: Floats, classes: Indices, count: int) -> tuple[Floats, Floats]:
@@ -60,6 +62,10 @@ class Discriminants:
     centres: Floats  # (phase, class, feature), whitened
     whitenings: Floats  # (phase, feature, feature)
 
+    def __post_init__(self) -> None:
+        shapes = {"centres": "phase class feature", "whitenings": "phase feature feature"}
+        check_shapes("the discriminants", vars(self), phases="phase level", **shapes)
+
     @staticmethod
     def fitted(rows: Floats, classes: Indices, phases: Floats) -> Discriminants:
         phase = phase_of(rows, phases)
@@ -76,13 +82,7 @@ class Discriminants:
         phase = phase_of(rows, self.phases)
         squares = np.empty((len(rows), self.centres.shape[1]))
         for at, (centres, whitening) in enumerate(zip(self.centres, self.whitenings, strict=True)):
-            squares[phase == at] = squared_distances(rows[phase == at] @ whitening, centres)
+            squares[phase == at] = Ruler(centres).squares(rows[phase == at] @ whitening).clip(0)
         relative = (_FREEDOM + squares) / (_FREEDOM + squares.min(axis=1, keepdims=True))
         odds = relative ** (-(_FREEDOM + rows.shape[1]) / 2 / _TEMPERATURE)
         return np.asarray(odds / odds.sum(axis=1, keepdims=True))
-
-
-def squared_distances(points: Floats, others: Floats) -> Floats:
-    """(point, other)."""
-    squares = (points**2).sum(axis=1)[:, None] - 2 * points @ others.T + (others**2).sum(axis=1)
-    return np.asarray(squares.clip(0))

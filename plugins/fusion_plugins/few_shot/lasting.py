@@ -9,6 +9,7 @@ import numpy as np
 
 import fusion_core as fc
 
+from ..soundness import check_shapes
 from .casebook import Casebook
 from .diagnoser import Diagnoser, Examined
 from .patches import Describer
@@ -23,6 +24,9 @@ class Lasting:
     units: dict[str, str]  # by channel
     usual: fc.Floats  # the plain features in healthy flight
     stir: fc.Floats
+
+    def __post_init__(self) -> None:
+        check_shapes("a diagnoser", vars(self), usual="feature", stir="feature")
 
     @staticmethod
     def of(labels: list[str], healthy: Examined, units: dict[str, str]) -> Lasting:

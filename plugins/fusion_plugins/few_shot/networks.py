@@ -5,6 +5,8 @@ Each maps a window to a point, and a window takes the class whose examples lie n
 
 from __future__ import annotations
 
+from functools import partial
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -14,6 +16,8 @@ from torch.nn import functional
 
 from fusion_core import Floats
 
+from ..soundness import check_indices, check_shapes
+from ..tensors import array, placed, scoring, training, weights_of
 from .patches import Indices
 
 _WIDTHS = (32, 32, 64, 64)
@@ -58,7 +62,7 @@ def as_points(embeddings: Tensor, distance: str) -> Tensor:
     of the cost of every pair of values.
     """
     if distance == "mmd":
-        offsets = (embeddings.clamp(-5, 5)[..., None] - _GRID) / KERNEL_WIDTH
+        offsets = (embeddings.clamp(-5, 5)[..., None] - _GRID.to(embeddings.device)) / KERNEL_WIDTH
         norm = float(_GRID[1] - _GRID[0]) / KERNEL_WIDTH * (2 / np.pi) ** 0.5
         return torch.exp(-offsets.square().clamp(max=30)).mean(dim=1) * float(norm**0.5)
     return functional.normalize(embeddings) if distance == "cosine" else embeddings
@@ -69,32 +73,32 @@ def fitted(
 ) -> dict[str, Any]:
     learned: dict[str, Any] = {"method": method, "distance": distance, "classes": classes}
     learned |= {"mean": np.nanmean(windows, (0, 1)), "spread": np.nanstd(windows, (0, 1)) + 1e-9}
-    inputs, targets = _standardised(learned, windows), torch.from_numpy(classes)
-    with torch.random.fork_rng():
-        torch.manual_seed(seed)
-        encoder = Encoder(windows.shape[2], method == "paper")
-        count = -(-len(inputs) // _BATCH)
-        batches = [
-            it for _ in range(epochs) for it in torch.randperm(len(inputs)).tensor_split(count)
-        ]
-    optimiser = torch.optim.Adam(encoder.parameters(), _LEARNING_RATE)
-    for batch in batches[:_MOST_STEPS]:
-        points, own = as_points(encoder(inputs[batch]), distance), targets[batch]
-        same = own[:, None] == own
-        optimiser.zero_grad()
-        if method == "prototypical":
-            loss = _prototypical(points, own)
-        else:
-            loss = _contrastive(points, same, _MARGINS[distance])
-        torch.autograd.backward(loss)
-        optimiser.step()
-    learned["weights"] = {name: value.numpy() for name, value in encoder.state_dict().items()}
-    return learned | {"points": _embedded(learned, windows).numpy()}
+    inputs, targets = _standardised(learned, windows), placed(classes)
+    with training(seed):
+        encoder = Encoder(windows.shape[2], method == "paper").to(inputs.device)
+        optimiser = torch.optim.Adam(encoder.parameters(), _LEARNING_RATE)
+        orders = (torch.randperm(len(inputs)).to(inputs.device) for _ in range(epochs))
+        batches = (it for order in orders for it in order.tensor_split(-(-len(order) // _BATCH)))
+        for batch in islice(batches, _MOST_STEPS):
+            points, own = as_points(encoder(inputs[batch]), distance), targets[batch]
+            optimiser.zero_grad()
+            if method == "prototypical":
+                loss = _prototypical(points, own, int(classes.max()) + 1)
+            else:
+                loss = _contrastive(points, own[:, None] == own, _MARGINS[distance])
+            torch.autograd.backward(loss)
+            optimiser.step()
+    learned["weights"] = weights_of(encoder)
+    return learned | {"points": _embedded(learned, windows)}
 
 
-def chances(learned: dict[str, Any], windows: Floats) -> Floats:
-    """(window, class)."""
-    points, examples = _embedded(learned, windows), torch.tensor(learned["points"])
+def chances(learned: dict[str, Any], windows: Floats, count: int) -> Floats:
+    """(window, class), of `count` classes."""
+    shapes = {"points": "example axis", "classes": "example", "windows": "window time channel"}
+    shapes |= {"mean": "channel", "spread": "channel"}
+    lengths = check_shapes("a network", learned | {"windows": windows}, **shapes)
+    check_indices("a network's classes", learned["classes"], min(count, lengths["example"]))
+    points, examples = torch.tensor(_embedded(learned, windows)), torch.tensor(learned["points"])
     members = functional.one_hot(torch.tensor(learned["classes"])).float()
     members /= members.sum(dim=0)
     if learned["method"] == "prototypical":
@@ -108,18 +112,19 @@ def _contrastive(points: Tensor, same: Tensor, margin: float) -> Tensor:
     """Over every pair in the batch, with like and unlike pairs counting equally."""
     squares = _squares(points, points)
     shortfall = (margin - (squares + 1e-9).sqrt()).relu().square()
-    alike = same & ~torch.eye(len(same), dtype=torch.bool)
+    alike = same & ~torch.eye(len(same), dtype=torch.bool, device=same.device)
     return _mean(squares, alike) + _mean(shortfall, ~same)
 
 
-def _prototypical(points: Tensor, classes: Tensor) -> Tensor:
+def _prototypical(points: Tensor, classes: Tensor, count: int) -> Tensor:
     """Each point in turn is the query, and the rest of the batch the support."""
-    support = functional.one_hot(classes).T * (1 - torch.eye(len(points)))[:, None]
+    others = 1 - torch.eye(len(points), device=points.device)
+    support = functional.one_hot(classes, count).T * others[:, None]
     sizes = support.sum(dim=2)  # (query, class)
     prototypes = support @ points / sizes.clamp(min=1)[..., None]
     scores = -(points[:, None] - prototypes).square().sum(dim=2) - 1e4 * (sizes == 0)
     losses = functional.cross_entropy(scores, classes, reduction="none")
-    return _mean(losses, sizes[torch.arange(len(points)), classes] > 0)
+    return _mean(losses, sizes.gather(1, classes[:, None])[:, 0] > 0)
 
 
 def _mean(values: Tensor, where: Tensor) -> Tensor:
@@ -132,13 +137,11 @@ def _squares(points: Tensor, others: Tensor) -> Tensor:
 
 
 def _standardised(learned: dict[str, Any], windows: Floats) -> Tensor:
-    return torch.tensor(np.nan_to_num((windows - learned["mean"]) / learned["spread"])).float()
+    return placed(np.nan_to_num((windows - learned["mean"]) / learned["spread"]), torch.float32)
 
 
-@torch.no_grad()
-def _embedded(learned: dict[str, Any], windows: Floats) -> Tensor:
-    with torch.random.fork_rng():
-        encoder = Encoder(windows.shape[2], learned["method"] == "paper").eval()
-    encoder.load_state_dict({name: torch.tensor(it) for name, it in learned["weights"].items()})
-    batches = torch.split(_standardised(learned, windows), 256)
-    return torch.cat([as_points(encoder(batch), learned["distance"]) for batch in batches])
+def _embedded(learned: dict[str, Any], windows: Floats) -> Floats:
+    design = partial(Encoder, windows.shape[2], learned["method"] == "paper")
+    with scoring(design, learned["weights"]) as encoder:
+        batches = torch.split(_standardised(learned, windows), 256)
+        return array(torch.cat([as_points(encoder(it), learned["distance"]) for it in batches]))

@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 
 from fusion_core import Floats
 
+from ..soundness import check_count, check_shapes
+
 Indices = NDArray[np.intp]
 
 SHORTEST = 8  # samples of a patch, and so of a window
@@ -30,6 +32,11 @@ class Describer:
     centre: Floats
     scale: Floats
     unmixing: Floats  # (channel, channel)
+
+    def __post_init__(self) -> None:
+        shapes = dict.fromkeys(("channels", "centre", "scale"), "channel")
+        check_shapes("a diagnoser", vars(self), **shapes, unmixing="channel channel")
+        check_count("a diagnoser's number of channels", len(self.channels), _MOST_CHANNELS)
 
     @staticmethod
     def fitted(windows: Floats, classes: Indices) -> Describer:

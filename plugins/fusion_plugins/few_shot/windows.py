@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 
 import fusion_core as fc
 
+from ..soundness import check_count, require
+
 _SAMPLES = (32, 256)  # the fewest and the most in a window
 
 
@@ -18,6 +20,11 @@ class Cutter:
     names: list[str]
     period: float
     samples: int
+
+    def __post_init__(self) -> None:
+        check_count("a window's length", self.samples, _SAMPLES[1])
+        require(np.ndim(self.period) == 0 and self.period > 0, "a window has no duration")
+        require(len({*self.names}) == len(self.names), "a window has a channel twice")
 
     @staticmethod
     def suited_to(block: fc.Block, names: Sequence[str], seconds: float) -> Cutter:

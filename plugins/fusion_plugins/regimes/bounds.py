@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from fusion_core import Floats
 
+MOST_REGIMES = 15
 _OWN, _WHOLE = 1.0, 0.05  # margins: of the regime's own range, and of the whole table's
 
 

@@ -14,8 +14,8 @@ from sklearn.utils.validation import validate_data
 
 from ..density_kmeans.clustering import even_sample
 from ..density_kmeans.neighbours import nearest
-from .bounds import ends, scaled
-from .discovery import MOST_REGIMES, MOST_SAMPLES, SHEAR, best_candidate, refined
+from .bounds import MOST_REGIMES, ends, scaled
+from .discovery import MOST_SAMPLES, SHEAR, best_candidate, refined
 
 
 class SNNDBSCAN(ClusterMixin, BaseEstimator):  # type: ignore[misc]

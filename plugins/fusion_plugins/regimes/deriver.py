@@ -15,7 +15,8 @@ import fusion_core as fc
 from ..density_kmeans.clustering import even_sample
 from ..density_kmeans.neighbours import nearest
 from ..derived.past import Flags, held, lasted
-from .bounds import bounds, ends, is_unseen, scaled
+from ..soundness import check_count, check_indices, check_shapes
+from .bounds import MOST_REGIMES, bounds, ends, is_unseen, scaled
 from .conditions import FLYING, POWER, WITNESSES, conditions, widened
 from .wording import channel_names, flight_names
 
@@ -77,11 +78,21 @@ class Regimes(fc.Deriver):
         self.bounds_ = bounds(table[rows], labels[like], np.ptp(self.ends_, axis=0), _BIAS)
 
     def derive(self, block: fc.Block) -> fc.Derived:
+        self._check()
         ticks, columns = self._ticks(block), self._measured(block)
         table = np.column_stack([columns[name][ticks] for name in self.columns_])
         labels = np.append(np.nan, _steadied(self._matched(table), len(self.names_) + 1))
         channel = fc.Channel("regime", "", "discrete", "regime", (*self.names_, "unknown"))
         return fc.Derived([channel], labels[np.cumsum(ticks), None])
+
+    def _check(self) -> None:
+        shapes = {"columns_": "column", "table_": "row column", "labels_": "row"}
+        shapes |= {"ends_": "end column", "bounds_": "end cluster column"}
+        lengths = check_shapes("the regimes", vars(self), **shapes)
+        check_count(
+            "the number of regimes", max(lengths["cluster"], len(self.names_)), MOST_REGIMES
+        )
+        check_indices("the regimes' labels", self.labels_, len(self.names_))
 
     def _ticks(self, block: fc.Block) -> Flags:
         """Fixed points of flight time, so that labels do not depend on where blocks begin."""
@@ -107,7 +118,7 @@ class Regimes(fc.Deriver):
     def _chosen(self, columns: dict[str, fc.Floats]) -> list[str]:
         """The conditions of flight if two are known, and else the channels that spread most."""
         known = {n: v[np.isfinite(v)] for n, v in columns.items() if np.isfinite(v).mean() > 0.7}
-        varied = {name: values for name, values in known.items() if np.ptp(values) > 0}
+        varied = {name: values for name, values in known.items() if _varies(values)}
         flying = [name for name in FLYING if name in known]
         flying += [name for name in POWER if name in varied][:1]
         if len(flying) > 1:
@@ -149,6 +160,11 @@ class Regimes(fc.Deriver):
 
         matcher = RegimeMatcher(ica=self.matcher == "ica_svm", reject=False)
         return matcher.fit(self.table_, self.labels_)
+
+
+def _varies(values: fc.Floats) -> bool:
+    """By more than the rounding of a running mean."""
+    return bool(np.ptp(values) > 1e-9 * np.abs(values).max())
 
 
 def _lasts(values: fc.Floats) -> bool:

@@ -13,9 +13,10 @@ from scipy.spatial import KDTree
 
 from fusion_core import Floats
 
+from .bounds import MOST_REGIMES
 from .shared_neighbours import NOISE, Candidate, Labels, SharedNeighbours
 
-MOST_SAMPLES, MOST_REGIMES, SHEAR = 1500, 15, 0.05
+MOST_SAMPLES, SHEAR = 1500, 0.05
 _CROWD = 15  # neighbours whose mean distance measures how thinly the points lie
 _VALLEY, _PLATEAU = 1.7, 1.5  # times thinner than at a peak
 _TAIL, _TAIL_SHARE = 2.0, 0.15  # times thinner than a cluster's core, and of its points

@@ -10,6 +10,7 @@ from pydantic import Field, NonNegativeInt, PositiveFloat
 
 import fusion_core as fc
 
+from ..soundness import require
 from .calibration import outcomes, reliability, tempered
 from .symptoms import Examples, symptoms
 
@@ -59,6 +60,7 @@ class FaultPrediction(fc.Assessor):
             return self._found(None, self.why_not_)
         flight = next(symptoms(blocks, self.horizon))
         silent = fc.sustained(flight.recorded, _LOOK_BACK) == 0
+        require(np.shape(self.coverage_) == silent.shape[1:], "its channels do not agree")
         lacking = silent & (self.coverage_ > 0.9) | silent.all(axis=0) & (self.coverage_ > 0.5)
         lacking[silent.all(axis=1)] = True
         judged = ~lacking.any(axis=1)

@@ -30,6 +30,7 @@ def tempered(chances: Floats, learned_at: float, rate: float, faults: float) -> 
 
     Those cannot vouch for certainty: the next may be unlike them all.
     """
+    learned_at, rate, faults = map(float, (learned_at, rate, faults))  # a model may hold anything
     fault, none = chances * rate / learned_at, (1 - chances) * (1 - rate) / (1 - learned_at)
     return (faults * fault / (fault + none) + rate) / (faults + 1)
 

@@ -7,6 +7,7 @@ import numpy as np
 from fusion_core import Floats
 
 from ..residuals.regression import filled, precision
+from ..soundness import check_shapes, require
 from .learner import State, moments
 
 Gaps = Literal["regression", "normal"]
@@ -44,10 +45,13 @@ def fit_cleaning(rows: Floats, gaps: Gaps, outliers: Outliers, seed: int) -> Sta
 
 def cleaned(state: State, rows: Floats) -> Floats:
     """Centred, on one scale, and without gaps."""
+    shapes = dict.fromkeys(("median", "knee", "low", "high", "mean", "scale", "flagged"), "column")
+    check_shapes("the cleaning", state | {"rows": rows}, rows="row column", **shapes)
     scaled = ((_tamed(state, rows) - state["mean"]) / state["scale"]).clip(-_FURTHEST, _FURTHEST)
     if state["precision"] is None:
         draws = np.random.default_rng(state["seed"]).standard_normal(rows.shape)
         return np.where(np.isnan(scaled), draws, scaled)
+    require(np.shape(state["precision"]) == (rows.shape[1] + 1,) * 2, "gaps cannot be filled")
     whole = filled(_with_constant(scaled), state["precision"])[:, :-1]
     return np.hstack([whole, np.isnan(rows[:, state["flagged"]])])
 

@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 
 from fusion_core import Floats
 
+from ..soundness import check_count
+
 Vocabulary = list[list[str] | None]  # for each column its words, or None if it holds numbers
 
 _GAPS = ("", "?", "-", "na", "n/a", "<na>", "nan", "nat", "none", "null")
@@ -24,6 +26,7 @@ def as_numbers(table: NDArray[Any], known: Vocabulary) -> Floats:
     columns = [np.empty((len(table), 0))]
     for column, words in zip(table.T, known, strict=True):
         if words is not None:
+            check_count("a column's number of words", len(words), _MOST_WORDS, least=0)
             text = _text(column)
             columns += [text.eq_missing(word).to_numpy() for word in words]
         elif _is_numeric(column):

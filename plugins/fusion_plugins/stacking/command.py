@@ -11,6 +11,7 @@ from typer import Option
 import fusion_core as fc
 
 _HISTORY = 120  # rows
+_PREDICTIONS = r',chance$|,prediction,"?chance of '  # in the header of a file that predict wrote
 
 Records = Annotated[Path, typer.Argument(help="A CSV, Parquet or workbook file: a row a record.")]
 Header = Annotated[bool, Option(help="Without a header, the columns are named 1, 2, 3 and so on.")]
@@ -97,9 +98,16 @@ def predict(
     if output and output.resolve() == table.resolve():
         raise fc.InputError(output, "is the table itself. Name another file to write.")
     learned = RecordsModel.load(model)
-    found = learned.predict(Sheet(table, header, text=[learned.unit] if learned.unit else []))
+    sheet = Sheet(table, header, text=[learned.unit] if learned.unit else [])
+    try:
+        found = learned.predict(sheet)
+    except fc.InputError:
+        raise
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
+        cause = f"could not be applied ({error!r}). If it was altered, train it again."
+        raise fc.InputError(model, cause) from error
     rows = found.with_columns(polars.selectors.float().round(4)).iter_rows(named=True)
     if output:
-        fc.write_csv(output, found.columns, rows)
+        fc.write_csv(output, found.columns, rows, replaces=_PREDICTIONS)
     else:
         sys.stdout.writelines(fc.csv_lines(found.columns, rows))

@@ -15,6 +15,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 import fusion_core as fc
 
+from ..soundness import require
 from .cleaning import Gaps, Outliers, cleaned, fit_cleaning
 from .columns import as_numbers, vocabulary
 from .history import trends_by_group
@@ -160,6 +161,7 @@ class StackedFaultPredictor(ClassifierMixin, fc.Saveable, BaseEstimator):  # typ
         return components(self.components_, rows) if self.components_ else rows
 
     def _features(self, numbers: fc.Floats, units: Codes | None) -> fc.Floats:
+        require(np.shape(self.varying_) == numbers.shape[1:], "its columns do not agree")
         rows, flags = against_points(self.points_, numbers[:, self.varying_])
         if units is None or not self.history:
             return np.hstack([rows, flags])

@@ -7,6 +7,7 @@ from sklearn.metrics.pairwise import rbf_kernel
 
 from fusion_core import Floats
 
+from ..soundness import check_count, check_shapes
 from .learner import State, in_pieces
 
 _LANDMARKS, _MOST_ROWS = 600, 10_000
@@ -29,8 +30,12 @@ def fit_components(rows: Floats, seed: int) -> State:
 
 
 def components(state: State, rows: Floats) -> Floats:
+    shapes = {"landmarks": "landmark column", "axes": "landmark axis", "centre": "axis"}
+    lengths = check_shapes("a kernel PCA", state, **shapes, gamma="")
+    check_count("the number of components", lengths["axis"], _MOST_COMPONENTS)
+
     def project(piece: Floats) -> Floats:
         kernel = rbf_kernel(piece, state["landmarks"], gamma=state["gamma"])
         return np.asarray(kernel @ state["axes"] - state["centre"])
 
-    return in_pieces(project, rows)
+    return in_pieces(project, rows, lengths["landmark"])

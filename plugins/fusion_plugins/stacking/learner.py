@@ -11,14 +11,17 @@ from fusion_core import Floats
 State = dict[str, Any]  # arrays, numbers and text, which can be saved
 Codes = NDArray[np.intp]  # for each row, its class or group, counted from 0
 
+_VALUES_AT_A_TIME = 2**21
+
 
 class Learner(NamedTuple):
     fit: Callable[[Floats, Codes, int], State]  # from rows, their classes and a seed
     chances: Callable[[State, Floats], Floats]  # (row, class)
 
 
-def in_pieces(compute: Callable[[Floats], Floats], rows: Floats, size: int = 512) -> Floats:
-    """For work that takes much memory for each row."""
+def in_pieces(compute: Callable[[Floats], Floats], rows: Floats, width: int = 4096) -> Floats:
+    """For work that takes `width` values of memory for each row."""
+    size = max(1, _VALUES_AT_A_TIME // width)
     return np.concatenate([compute(rows[at : at + size]) for at in range(0, len(rows), size)])
 
 

@@ -7,8 +7,11 @@ import numpy as np
 import torch
 from torch import nn
 
+import fusion_core as fc
 from fusion_core import Floats
 
+from ..soundness import check_count
+from ..tensors import array, placed, scoring, training, weights_of
 from .learner import Codes, Learner, State, in_pieces
 
 Design = Callable[[int, int], nn.Module]  # from the numbers of columns and classes
@@ -35,30 +38,28 @@ def _convolutional(columns: int, classes: int) -> nn.Module:
 def _train(design: Design, rows: Floats, classes: Codes, seed: int) -> State:
     count = int(classes.max()) + 1
     steps = int(np.clip(_EPOCHS * len(rows) // _BATCH, _FEWEST_STEPS, _MOST_STEPS))
-    inputs, targets = torch.tensor(rows, dtype=torch.float32), torch.tensor(classes)
-    with torch.random.fork_rng(devices=[]), torch.enable_grad():
-        torch.manual_seed(seed)
-        network = design(rows.shape[1], count)
+    inputs, targets = placed(rows, torch.float32), placed(classes)
+    with training(seed):
+        network = design(rows.shape[1], count).to(inputs.device)
         optimiser = torch.optim.AdamW(network.parameters(), weight_decay=_DECAY, fused=True)
         schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, _RATE, total_steps=steps)
-        for batch in torch.randint(len(rows), (steps, _BATCH)):
+        for batch in torch.randint(len(rows), (steps, _BATCH)).to(inputs.device):
             optimiser.zero_grad()
             torch.autograd.backward(
                 nn.functional.cross_entropy(network(inputs[batch]), targets[batch])
             )
             optimiser.step()
             schedule.step()
-    weights = {name: tensor.numpy() for name, tensor in network.state_dict().items()}
-    return {"classes": count, "weights": weights}
+    return {"classes": count, "weights": weights_of(network)}
 
 
 def _chances(design: Design, state: State, rows: Floats) -> Floats:
-    with torch.device("meta"):  # no weights are drawn
-        network = design(rows.shape[1], state["classes"])
-    weights = {name: torch.tensor(array).double() for name, array in state["weights"].items()}
-    network.load_state_dict(weights, assign=True)
-    with torch.no_grad():
-        return in_pieces(lambda piece: network(torch.tensor(piece)).softmax(1).numpy(), rows)
+    check_count("the number of classes", state["classes"], np.iinfo(np.int32).max)
+    # In 32 bits, a row's chances would depend on its place in the table. Apple's GPUs have no more.
+    dtype = torch.float32 if fc.device() == "mps" else torch.float64
+    with scoring(partial(design, rows.shape[1], state["classes"]), state["weights"]) as network:
+        network.to(dtype)
+        return in_pieces(lambda piece: array(network(placed(piece, dtype)).softmax(1)), rows)
 
 
 MLP = Learner(partial(_train, _perceptron), partial(_chances, _perceptron))

@@ -9,6 +9,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from fusion_core import Floats
 
+from ..soundness import check_count, check_shapes
 from .learner import Codes, State, moments
 
 _MOST_POINTS, _ROWS_A_POINT, _SEARCHED_ROWS = 12, 30, 2000
@@ -28,6 +29,10 @@ def against_points(state: State | None, rows: Floats) -> tuple[Floats, Floats]:
     """The rows in deviations from their points' means, and a flag for each point."""
     if state is None:
         return rows, rows[:, :0]
+    shapes = dict.fromkeys(("centres", "means", "spreads"), "point column")
+    shapes |= dict.fromkeys(("spread", "telling", "fixed"), "column")
+    lengths = check_shapes("the set points", state | {"rows": rows}, rows="row column", **shapes)
+    check_count("the number of set points", lengths["point"], _MOST_POINTS)
     point = _nearest(state, rows)
     # What never moves at one point is measured as at the others.
     spreads = np.maximum(state["spreads"], state["spreads"].mean(axis=0) / 4)

@@ -9,6 +9,7 @@ from scipy.special import log_softmax, softmax
 
 from fusion_core import Floats
 
+from ..soundness import check_shapes
 from .learner import Codes, Learner, State
 
 _DOUBT = 0.003  # no base model is believed to be surer than this
@@ -34,6 +35,7 @@ def _fit(rows: Floats, classes: Codes, _: int) -> State:
 
 
 def _chances(state: State, rows: Floats) -> Floats:
+    check_shapes("the final model", state, weights="base", offsets="class")
     votes = _votes(rows, len(state["offsets"]))
     return np.asarray(softmax(np.tensordot(state["weights"], votes, 1) + state["offsets"], axis=1))
 

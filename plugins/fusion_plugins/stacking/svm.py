@@ -9,6 +9,7 @@ from sklearn.svm import SVC
 
 from fusion_core import Floats
 
+from ..soundness import check_shapes
 from .learner import Codes, Learner, State, in_pieces, some_of_each
 
 _MOST_ROWS, _TRIAL_ROWS = 8000, 1200
@@ -50,6 +51,8 @@ def _best_settings(rows: Floats, classes: Codes, seed: int) -> tuple[float, floa
 
 
 def _chances(state: State, rows: Floats) -> Floats:
+    shapes = {"vectors": "vector column", "weights": "vector class", "bias": "class class"}
+    lengths = check_shapes("an SVM", state, **shapes, counts="class", gamma="")
     ends, rivals = np.cumsum(state["counts"])[:-1], ~np.eye(len(state["bias"]), dtype=bool)
 
     def least_leads(piece: Floats) -> Floats:
@@ -58,7 +61,8 @@ def _chances(state: State, rows: Floats) -> Floats:
         support = np.stack([*parts], axis=1) + state["bias"]
         return np.asarray((support - support.mT).min(axis=2, where=rivals, initial=np.inf))
 
-    return np.asarray(softmax(_SLOPE * in_pieces(least_leads, rows), axis=1))
+    leads = in_pieces(least_leads, rows, max(lengths["vector"], lengths["class"] ** 2))
+    return np.asarray(softmax(_SLOPE * leads, axis=1))
 
 
 SVM = Learner(_fit, _chances)

@@ -11,7 +11,7 @@ from fusion_core import Floats
 _RIDGE = 1e-4  # of a column's variance
 
 
-class Discriminants(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+class FisherColumns(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """For standardised columns. Unlike scikit-learn's, it takes constant ones and lone examples."""
 
     def fit(self, X: Floats, y: NDArray[np.intp]) -> Self:
