@@ -42,10 +42,8 @@ def check(
     if not isinstance(plugin, str):
         registry = registry.including(plugin)
     offered = [(kind, it) for kind in BASES for it in getattr(registry, kind).values()]
-    name = plugin.replace("-", "_") if isinstance(plugin, str) else getattr(plugin, "name", "")
-    found = [
-        (kind, it) for kind, it in offered if it.name.replace("-", "_") == name.replace("-", "_")
-    ]
+    name = plugin if isinstance(plugin, str) else getattr(plugin, "name", "")
+    found = [(kind, it) for kind, it in offered if _spelled(it.name) == _spelled(name)]
     if not found:
         hint = suggest(name, {it.name for _, it in offered})
         broken = "".join(f"\n{it} is broken: {why}" for it, why in registry.broken.items())
@@ -63,6 +61,11 @@ def assert_conforms(plugin: object, *supplies: Any, **more: Any) -> None:
     __tracebackhide__ = True
     if not (report := check(plugin, *supplies, **more)).passed:
         raise AssertionError(str(report))
+
+
+def _spelled(name: str) -> str:
+    """As `plugins new` makes a plugin's name from its package's."""
+    return name.lower().replace("-", "_")
 
 
 def _check(kind: str, plugin: Any, supplies: Supplies, registry: Registry, report: Report) -> None:

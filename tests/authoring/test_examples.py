@@ -36,6 +36,8 @@ def test_a_new_package_installs_and_passes_its_tests(kind, flightfuse, install, 
     (mine,) = (each for each in listed if each["origin"] == f"flightfuse-my-{kind} 0.1.0")
     assert (mine["kind"], mine["name"], len(mine["options"])) == (kind, f"my_{kind}", 1)
     assert run_tests(f"my-{kind}", tmp_path) == 2
+    if kind == "adapter":  # the quickest to check, as its folder may be spelled
+        assert "passed" in flightfuse("plugins check My-Adapter").stdout
 
 
 @pytest.mark.parametrize(
