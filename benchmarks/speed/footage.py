@@ -15,12 +15,13 @@ _STRETCH = 250  # frames: x264's default from one key frame to the next
 def write_video(path: Path, seconds: int, seed: int = 0, b_frames: bool = True) -> Path:
     """720p H.264 at 4 Mbit/s: a wing over passing scenery. Each seed is a flight.
 
+    Without `b_frames` it has a key frame every half second, as many action cameras write.
     One stretch is encoded, and then written again and again with later stamps.
     """
     import av
 
     stretch = BytesIO()
-    options = {"preset": "veryfast"} | ({} if b_frames else {"bf": "0"})
+    options = {"preset": "veryfast"} | ({} if b_frames else {"bf": "0", "g": "15"})
     with av.open(stretch, "w", "mp4") as container:
         stream = container.add_stream(
             "libx264", FPS, options, width=_WIDTH, height=_HEIGHT, bit_rate=4_000_000
@@ -91,7 +92,7 @@ def decode_needed(path: Path) -> int:
 
     with av.open(str(path)) as container:
         stream = container.streams.video[0]
-        stream.thread_type = "AUTO"
+        stream.thread_type, stream.thread_count = "AUTO", 16  # fewer leave cores idle
         step, found = int(Fraction(EVERY, FPS) / stream.time_base), 0
         for packet in container.demux(stream):
             stream.codec_context.skip_frame = "NONREF" if (packet.pts or 0) % step else "DEFAULT"

@@ -90,7 +90,7 @@ def test_a_gap_stays_a_gap_and_is_reported(read):
 
 
 def test_a_long_video_comes_in_batches_that_show_progress(read):
-    video = read(clip(stamps=tuple(range(0, 16_000, 40)), size=(64, 48)), rate=25)
+    video = read(clip(stamps=tuple(range(0, 4000, 40)), size=(64, 48)), rate=25)
     first, second = video.frames
     assert 0 < first.progress < second.progress <= 1
 

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, cast
@@ -22,7 +24,7 @@ from .telemetry import Telemetry
 if TYPE_CHECKING:
     from .decoding import Decoder
 
-_FRAMES_PER_BATCH = 256
+_FRAMES_PER_BATCH = 64
 
 
 class Video(fc.Adapter):
@@ -111,9 +113,17 @@ def read_video(
             ) from None
         shrink = Shrinker(first, stream.sample_aspect_ratio)
         pictures = ((time, shrink(frame)) for time, frame in chain([(began, first)], frames))
-        while batch := list(islice(pictures, 1 if is_growing else _FRAMES_PER_BATCH)):
+
+        def gather(count: int) -> fc.Frames | None:
+            if not (batch := list(islice(pictures, count))):
+                return None
             times, images = zip(*batch, strict=True)
-            yield fc.Frames(np.array(times), np.array(images), progress=decoder.progress)
+            return fc.Frames(np.array(times), np.array(images), progress=decoder.progress)
+
+        if is_growing:
+            yield from iter(partial(gather, 1), None)
+        else:
+            yield from _one_ahead(partial(gather, _FRAMES_PER_BATCH))
 
         yield from telemetry.readings(decoder.resets)
         yield from _notices(decoder, cut=not is_growing and is_cut(file, demuxer))
@@ -132,6 +142,15 @@ def read_video(
         elif created := creation_time(container, stream):
             utc, metadata["utc_from"] = created - began, "camera"
         yield fc.SourceFacts(began=began, ended=decoder.ended, utc=utc, metadata=metadata)
+
+
+def _one_ahead(gather: Callable[[], fc.Frames | None]) -> Iterator[fc.Frames]:
+    """So that decoding goes on while the batch before is measured and stored."""
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(gather)
+        while frames := coming.result():
+            coming = pool.submit(gather)
+            yield frames
 
 
 def _notices(decoder: Decoder, *, cut: bool) -> Iterator[fc.Notice]:

@@ -19,6 +19,7 @@ Table = NDArray[np.float32]
 _SIDES = (160, 112, 72)  # pixels, at which a picture is looked at
 _ANGLES = np.arange(8) * np.pi / 4
 _DIRECTIONS = np.array([np.cos(_ANGLES), np.sin(_ANGLES)], np.float32)
+_MIRRORED = (4 - np.arange(8)) % 8  # what each direction becomes
 _WORDS, _AXES = 64, 48
 _PICTURES, _PATTERNS = 150, 200  # to learn the vocabulary from, and of each
 
@@ -55,15 +56,18 @@ def _patterns(image: NDArray[np.uint8]) -> Table:
     found = []
     for side in _SIDES:
         sized = cv2.resize(grey, (side, side), interpolation=cv2.INTER_AREA).astype(np.float32)
-        for view in (sized, sized[:, ::-1]):
-            slope = np.dstack([cv2.Sobel(view, -1, *along, ksize=1) for along in ((1, 0), (0, 1))])
-            strength = np.hypot(slope[..., :1], slope[..., 1:]) + 1e-6
-            agreement = np.maximum(slope @ _DIRECTIONS / strength, 0)
-            edges = np.square(np.square(np.square(agreement))) * strength
-            cells = cv2.GaussianBlur(edges, (0, 0), 1.5)[2::4, 2::4]
+        slope = np.array([cv2.Sobel(sized, -1, *along, ksize=1) for along in ((1, 0), (0, 1))])
+        strength = np.hypot(*slope) + 1e-6
+        edges = np.maximum(np.tensordot(_DIRECTIONS.T, slope / strength, 1), 0)
+        for _ in range(3):
+            edges *= edges
+        rows = np.array([cv2.GaussianBlur(each, (0, 0), 1.5)[2::4] for each in edges * strength])
+        for view in (rows, rows[_MIRRORED, :, ::-1]):
+            cells = np.moveaxis(view[..., 2::4], 0, -1)
             found.append(sliding_window_view(cells, (4, 4), (0, 1)).reshape(-1, 128))
     patterns = np.concatenate(found)
-    return np.asarray(np.sqrt(patterns / (patterns.sum(axis=1, keepdims=True) + 10)), np.float32)
+    patterns /= patterns.sum(axis=1, keepdims=True) + 10
+    return np.asarray(np.sqrt(patterns, out=patterns), np.float32)
 
 
 def _colours(image: NDArray[np.uint8]) -> Table:
