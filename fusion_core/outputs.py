@@ -112,7 +112,8 @@ def _remove_output(folder: Path, head: str) -> None:
 def _keep_additions(old: Path, new: Path, optional_parts: tuple[str, ...]) -> None:
     """Carry over whatever the user has put in an earlier output."""
     for entry in old.iterdir():
-        if entry.name in optional_parts or (new / entry.name).exists():
+        is_ours = entry.name in optional_parts or entry.name.startswith(".flightfuse-")
+        if is_ours or (new / entry.name).exists():
             continue
         if entry.is_dir() and not entry.is_symlink():
             shutil.copytree(entry, new / entry.name, symlinks=True)

@@ -88,7 +88,7 @@ def _trial(words, folder, mishap=None, moment=0, exchanges=True):
 
     def hook(event, arguments):
         creates = event == "os.mkdir" or (event == "open" and arguments[2] & os.O_CREAT)
-        if not (creates or event in _CHANGES):
+        if not (creates or event in _CHANGES) or isinstance(arguments[0], int):  # open already
             return
         path = str(arguments[event in ("os.rename", "ctypes.dlsym")])
         if event == "ctypes.dlsym" and not path.startswith("rename"):
@@ -137,7 +137,9 @@ def _forked(arguments):
 def _outcome(child, pipe):
     with pipe:
         text = pipe.read()
-    outcome = {"code": "killed"} if os.waitpid(child, 0)[1] == signal.SIGKILL else json.loads(text)
+    if status := os.waitpid(child, 0)[1]:
+        return {"code": "killed" if status == signal.SIGKILL else "crashed", "said": status}
+    outcome = json.loads(text)
     for name in outcome.pop("modules", ()):
         with suppress(Exception):
             import_module(name)

@@ -19,7 +19,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from ..plugin.averages import sustained
 from ..plugin.block import Floats
 from .signals import spread_signals
-from .view import Inputs, Schema, View
+from .view import Inputs, Schema, View, Viewable
 
 if TYPE_CHECKING:
     from scipy.spatial import KDTree
@@ -39,13 +39,13 @@ class Excerpts:
     flights: dict[str, str] = field(default_factory=dict)  # float32, in base 64
 
     @staticmethod
-    def of(schema: Schema, views: Mapping[str, View], lengths: Mapping[str, float]) -> Excerpts:
+    def of(schema: Schema, views: Mapping[str, Viewable], lengths: Mapping[str, float]) -> Excerpts:
         if not (channels := spread_signals(schema, _CHANNELS)):
             return Excerpts()
         usual, flights = float(np.median([*lengths.values()])) or 1.0, {}
         for name, view in views.items():
             count = np.clip(math.ceil(_EXCERPTS * lengths[name] / usual), _EXCERPTS, _MOST_EXCERPTS)
-            chosen = np.array([*_liveliest(view, Inputs(channels), int(count))], "<f4")
+            chosen = np.array([*_liveliest(view.open(), Inputs(channels), int(count))], "<f4")
             flights[name] = b64encode(chosen.tobytes()).decode()
         return Excerpts(tuple(channel.name for channel in channels), flights)
 

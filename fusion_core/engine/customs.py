@@ -12,12 +12,13 @@ import numpy as np
 from ..decision.verdict import Omission, listed
 from ..flight.flight import Flight
 from ..flight.meaning import Channel
+from ..lazily import Lazily
 from ..plugin.block import NOMINAL
 from .copies import Excerpts
 from .ends import End, Glance, Side, middles
 from .selection import RADAR
 from .signals import EXCLUDED, is_derived, spread_signals
-from .view import Schema, Span, View
+from .view import Schema, Span, View, Viewable
 
 _MOST_FLIGHTS, _MOST_CHANNELS = 40, 48  # that are looked at
 _PASSED_OVER = (None, EXCLUDED, RADAR)  # why a channel was left out, where that is no concern here
@@ -36,15 +37,16 @@ class Customs:
 
     @staticmethod
     def of(schema: Schema, spans: Sequence[Span], excerpts: Excerpts) -> Customs:
-        channels, by_flight = spread_signals(schema, _MOST_CHANNELS), dict[View, list[Span]]()
+        channels, by_flight = spread_signals(schema, _MOST_CHANNELS), dict[Viewable, list[Span]]()
         for span in spans:
-            by_flight.setdefault(span.view, []).append(span)
-        views = [view for view, own in by_flight.items() if any(s.label == NOMINAL for s in own)]
-        views = views[:: -(-len(views) // _MOST_FLIGHTS)]
+            by_flight.setdefault(span.source, []).append(span)
+        flown = [it for it, own in by_flight.items() if any(s.label == NOMINAL for s in own)]
+        flown = flown[:: -(-len(flown) // _MOST_FLIGHTS)]
         # How a flight ended after a fault, or in a crash, is no custom.
-        sound = [view for view in views if all(s.label == NOMINAL for s in by_flight[view])]
+        faultless = [it for it in flown if all(s.label == NOMINAL for s in by_flight[it])]
+        views, sound = (Lazily(lambda it: it.open(), some) for some in (flown, faultless))
         between = np.concatenate([middles(view, channels) for view in views])
-        examples: dict[Side, list[View]] = {"start": views, "end": sound or views}
+        examples: dict[Side, Sequence[View]] = {"start": views, "end": sound or views}
         losses = Counter(loss for view in sound for loss in _losses(view.flight))
         lacking = {name for view in views for name in view.absent}
         lengths = [view.flight.duration for view in views]

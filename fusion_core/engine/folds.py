@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 
@@ -28,7 +28,7 @@ from .recipe import Ingredient
 from .selection import common_schema
 from .signals import choose_signals
 from .spreading import ShelvedScores, score_apart, shelved_view
-from .view import Schema, Span, View
+from .view import Schema, Span, Viewable
 
 _FOLDS = 5
 _LASTING = 0.75  # of the time in the air
@@ -58,7 +58,7 @@ class Study:
             flight = each.outline()
             # Where a clock is a guess, so is which of that source's samples a label points at.
             hidden = flight.unplaced if labels.faults(flight) else ()
-            view = cast(View, ShelvedView(each, schema, config.channels.rename, hidden))
+            view = ShelvedView(each, schema, config.channels.rename, hidden)
             own = [*_labelled_spans(view, flight, labels, (doubted or {}).get(flight.name, np.inf))]
             about = flight.name, flight.fingerprint, flight.contents.utc_start, flight.duration
             sorties += [_Sortie(*about, own)] * bool(own)
@@ -67,13 +67,12 @@ class Study:
             raise InputError(labels.where, "leaves no healthy span to learn from.")
         schema = choose_signals(schema, spans, config)
         views = {
-            sortie.name: cast(View, replace(shelved_view(sortie.spans[0]), schema=schema))
-            for sortie in sorties
+            sortie.name: replace(shelved_view(sortie.spans[0]), schema=schema) for sortie in sorties
         }
         excerpts = Excerpts.of(schema, views, {it.name: it.duration for it in sorties})
         recordings = _recordings(sorties, views, excerpts)
         for name, *_, own in sorties:
-            own[:] = [replace(span, view=views[name], recording=recordings[name]) for span in own]
+            own[:] = [replace(span, source=views[name], recording=recordings[name]) for span in own]
         spans = _with_futures(sorties)
         lone = len({span.recording for span in spans if span.label == NOMINAL}) == 1
         return Study(schema, _by_time(spans) if lone else spans, lone, excerpts)
@@ -109,29 +108,35 @@ class _Sortie(NamedTuple):
     spans: list[Span]
 
 
-def _labelled_spans(view: View, flight: Flight, labels: Labels, until: float) -> Iterator[Span]:
-    time = np.array(all_steps(flight.duration, view.schema.rate)) / view.schema.rate
+def _labelled_spans(
+    source: Viewable, flight: Flight, labels: Labels, until: float
+) -> Iterator[Span]:
+    time = np.array(all_steps(flight.duration, source.schema.rate)) / source.schema.rate
     healthy, recording = time < until - _GUARD, labels.recording(flight)
     for fault in labels.faults(flight):
         healthy &= (time < fault.start - _GUARD) | (time > fault.end + _GUARD)
-        inside, flying = (time >= fault.start) & (time <= fault.end), ~view.grounded(view.steps)
+        inside, flying = (
+            (time >= fault.start) & (time <= fault.end),
+            ~source.open().grounded(range(len(time))),
+        )
         lasting = bool(inside[flying].sum() > _LASTING * flying.sum())
         for steps in runs(inside):
-            span = Span(view, steps, 0, fault.label, recording)
+            span = Span(source, steps, 0, fault.label, recording)
             yield replace(span, extent=(fault.start, fault.end), lasting=lasting)
     for steps in runs(healthy):
-        yield Span(view, steps, steps.start, NOMINAL, recording)
+        yield Span(source, steps, steps.start, NOMINAL, recording)
 
 
 def _recordings(
-    sorties: Sequence[_Sortie], views: Mapping[str, View], excerpts: Excerpts
+    sorties: Sequence[_Sortie], views: Mapping[str, Viewable], excerpts: Excerpts
 ) -> dict[str, str]:
     """Each flight's. Copies are one recording with their original, whatever their labels say."""
     given = {sortie.name: sortie.spans[0].recording for sortie in sorties}
     groups = {recording: {recording} for recording in given.values()}
     same_files: dict[str, str] = {}
     for name, fingerprint, *_ in sorties:
-        twins = {name, same_files.setdefault(fingerprint, name), *excerpts.found_in(views[name])}
+        copied = excerpts.found_in(views[name].open())
+        twins = {name, same_files.setdefault(fingerprint, name), *copied}
         joined = set().union(*(groups[given[twin]] for twin in twins))
         groups |= dict.fromkeys(joined, joined)
     return {name: min(groups[recording]) for name, recording in given.items()}
@@ -149,7 +154,7 @@ def _with_futures(sorties: list[_Sortie]) -> list[Span]:
             onset, end = onset + flown[name].duration, end + flown[name].duration
             for span in sorted(flown[name].spans, key=lambda span: -span.steps.start):
                 if span.label != NOMINAL:
-                    onset = span.steps.start / span.view.schema.rate
+                    onset = span.steps.start / span.source.schema.rate
                 told[span] = replace(span, fault_ahead=onset, followed_until=end)
     return [told[span] for sortie in sorties for span in sortie.spans]
 

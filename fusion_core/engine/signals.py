@@ -11,7 +11,7 @@ from ..flight.meaning import Channel, matches
 from ..plugin.block import NOMINAL, Floats
 from ..store.contents import DERIVED
 from .sample import thinned
-from .view import Inputs, Schema, Span, View
+from .view import Inputs, Schema, Span, Viewable
 
 _DERIVED = "derived from channels that are judged"
 _NOT_HEALTH = {
@@ -79,9 +79,9 @@ def _by_meaning(channel: Channel) -> str | None:
 def _by_behaviour(channels: list[Channel], healthy: list[Span]) -> dict[str, str]:
     if not channels:
         return {}
-    counts: dict[View, Floats] = defaultdict(lambda: np.zeros((5, len(channels))))
+    counts: dict[Viewable, Floats] = defaultdict(lambda: np.zeros((5, len(channels))))
     pieces = [
-        (span.view, span.view.read(Inputs(tuple(channels)), span.steps).values)
+        (span.source, span.view.read(Inputs(tuple(channels)), span.steps).values)
         for span in thinned(healthy, len(channels))
     ]
     pooled = np.concatenate([values for _, values in pieces])

@@ -9,7 +9,6 @@ from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import cast
 
 import numpy as np
 
@@ -48,11 +47,12 @@ class ShelvedScores:
 
     def opened(self) -> Scored:
         """With its flight, for judging."""
-        return replace(self.read(), span=replace(self.span, view=shelved_view(self.span).open()))
+        return replace(self.read(), span=replace(self.span, source=self.span.view))
 
 
 def shelved_view(span: Span) -> ShelvedView:
-    return cast(ShelvedView, span.view)
+    assert isinstance(span.source, ShelvedView)
+    return span.source
 
 
 def score_apart(
@@ -70,11 +70,10 @@ def score_together(chain: Chain, span: Span, config: Config, workers: Workers) -
     if not workers.are_several or len(span.steps) < 2 * seconds * chain.schema.rate:
         return score_span(chain, span, config.block_seconds)
     with ExitStack() as stack:
-        view: View | ShelvedView = span.view
-        if isinstance(view, View):
+        if isinstance(view := span.source, View):
             lent = stack.enter_context(workers.shelf.lent(view.flight))
             view = ShelvedView(lent, view.schema, config.channels.rename)
-        work = [(chain, piece) for piece in replace(span, view=cast(View, view)).blocks(seconds)]
+        work = [(chain, piece) for piece in replace(span, source=view).blocks(seconds)]
         parts = [part.read() for part in score_apart(work, config, workers)]
     return Scored(
         span,

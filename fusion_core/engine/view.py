@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -60,6 +60,15 @@ class _Match:
     slowness: float
 
 
+class Viewable(Protocol):
+    """A view, or what opens one. Keep this and not the view, where flights may be many."""
+
+    @property
+    def schema(self) -> Schema: ...
+
+    def open(self) -> View: ...
+
+
 class View:
     """`hidden` sources are treated as absent."""
 
@@ -90,6 +99,9 @@ class View:
         for camera in set(schema.cameras) - set(self.cameras):
             self.absent[camera] = "this flight does not have that camera"
         self.extra = sorted({*offered, *filming} - {*found.values(), *self.cameras.values()})
+
+    def open(self) -> View:
+        return self
 
     @property
     def steps(self) -> range:
@@ -212,7 +224,7 @@ class View:
 class Span:
     """A stretch of one flight."""
 
-    view: View
+    source: Viewable
     steps: range
     floor: int = 0  # the earliest step that may serve as history
     label: str = NOMINAL
@@ -222,8 +234,12 @@ class Span:
     extent: tuple[float, float] = (0.0, 0.0)
     lasting: bool = False
 
+    @property
+    def view(self) -> View:
+        return self.source.open()
+
     def blocks(self, seconds: float) -> Sequence[Span]:
-        return self.pieces(max(1, round(seconds * self.view.schema.rate)))
+        return self.pieces(max(1, round(seconds * self.source.schema.rate)))
 
     def pieces(self, length: int) -> Sequence[Span]:
         starts = range(0, len(self.steps), length)

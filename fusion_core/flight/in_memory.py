@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import json
 import re
-import shutil
-import tempfile
 import weakref
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -15,6 +13,7 @@ import numpy as np
 import polars as pl
 
 from ..errors import InputError, suggest
+from ..scratch import Scratch
 from .flight import Flight
 from .loading import open_flight
 from .manifest import FILENAME
@@ -43,16 +42,16 @@ def flight_from(
     for column in units.keys() - known:
         raise InputError(name, f"has no column {column!r} for a unit. {suggest(column, known)}")
     tables = {stream: _table(columns, units, name) for stream, columns in given.items()}
-    scratch = Path(tempfile.mkdtemp(prefix="flightfuse-"))
+    scratch = Scratch()
     try:
-        (folder := scratch / name / "recorder").mkdir(parents=True)
+        (folder := scratch.folder / name / "recorder").mkdir(parents=True)
         for stream, table in tables.items():
             table.write_parquet(folder / f"{stream}.parquet")
         flight = _opened(folder, options)
     except BaseException:
-        shutil.rmtree(scratch)
+        scratch.close()
         raise
-    weakref.finalize(flight, shutil.rmtree, scratch, ignore_errors=True)
+    weakref.finalize(flight, lambda: scratch.close())  # which keeps it until then
     return flight
 
 

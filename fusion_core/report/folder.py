@@ -18,7 +18,7 @@ from ..review.standing import Review
 from ..scratch import locked
 from ..store.contents import Contents
 from .figures import FILENAME, figures
-from .index import INDEX, check_output, forget_failure, read_results, write_failures, write_index  # noqa: F401
+from .index import INDEX, check_output, forget_failure
 from .pages import failure_page, report_page
 from .parts import checksums, read_verdict, saved_figures
 from .scores import write_scores

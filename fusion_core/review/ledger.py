@@ -14,7 +14,7 @@ from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
 
-from ..csv_files import csv_lines, plain, write_csv  # noqa: F401
+from ..csv_files import plain, write_csv
 from ..documents import check_version
 from ..errors import InputError
 from ..scratch import locked

@@ -80,7 +80,7 @@ class Bench:
             return self.unfitted(schema)
         spans = self._study.spans
         if lost:
-            spans = [replace(span, view=Damaged(span.view, lost)) for span in spans]
+            spans = [replace(span, source=Damaged(span.view, lost)) for span in spans]
         support = self._fitted_support
         for name in set(stage.needs.derivers) - {it.name for _, it in support.members}:
             why = support.failures.get(name) or support.unused.get(name, "it is not installed")

@@ -10,7 +10,6 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
 from pathlib import Path
-from typing import Any
 
 from ..engine.view import Schema, View
 from ..flight.flight import Flight
@@ -31,10 +30,6 @@ class Shelf:
     def __getstate__(self) -> dict[str, Path]:
         """Only its maker clears it."""
         return {"folder": self.folder}
-
-    @staticmethod
-    def within(parent: Path | None) -> Shelf:
-        return Shelf(parent)
 
     @cached_property
     def folder(self) -> Path:
@@ -111,7 +106,7 @@ class Shelved:
 
 @dataclass(frozen=True, eq=False)
 class ShelvedView:
-    """Stands in for a `View`, which is opened when it is used. Only the last few stay open."""
+    """Opens a `View` when one is wanted. Only the last few stay open."""
 
     shelved: Shelved
     schema: Schema
@@ -120,11 +115,6 @@ class ShelvedView:
 
     def open(self) -> View:
         return _opened(self)
-
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("_"):  # pickle looks for its hooks before the fields are there
-            raise AttributeError(name)
-        return getattr(self.open(), name)
 
 
 def close_flights() -> None:
