@@ -151,6 +151,13 @@ def test_a_frames_score_does_not_depend_on_its_company(detector):
     np.testing.assert_array_equal(judge.cells(NEW[3:4]), judge.cells(NEW)[3:4])
 
 
+def test_a_saved_network_of_other_shapes_is_refused(detector):
+    forged = CNNDetector()
+    forged.views_, forged.weights_ = detector.views_, detector.weights_ | {"first": np.zeros(9)}
+    with pytest.raises(fc.InputError, match="damaged"):
+        odds(forged, NEW)
+
+
 def test_every_tensor_goes_to_the_chosen_device(monkeypatch, tmp_path):
     """torch's meta device holds no numbers, and like a GPU it refuses to mix with the CPU."""
     folder, as_array = tiny_backbone(tmp_path), torch.Tensor.numpy

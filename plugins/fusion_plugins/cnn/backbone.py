@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 import fusion_core as fc
 
-from .network import exactly
+from ..tensors import exactly
 
 _MEAN, _DEVIATION = np.array([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], np.float32) * 255
 _SAFELY = {"attn_implementation": "eager", "use_kernels": False, "dtype": torch.float32}

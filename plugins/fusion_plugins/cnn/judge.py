@@ -12,11 +12,12 @@ from scipy.special import logsumexp
 
 import fusion_core as fc
 
+from ..soundness import require
 from . import naming, network
 from .footage import live_frames
-from .network import Pictures
+from .network import SIZE, Pictures
 from .probe import Probe
-from .usual_view import UsualView
+from .usual_view import PLANES, UsualView
 
 Look = tuple[float, Mapping[str, float]]  # a frame's log odds, and each label's support
 
@@ -32,6 +33,13 @@ class Judge:
     probe: Probe | None
     # By the hash of each picture and its time: a watch shows the same few again at every step.
     _latest: list[tuple[int, Look]] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        found = {name: np.shape(values) for name, values in self.weights.items()}
+        designs = (design(2, n) for design in (network.sliding, network.paper) for n in (3, PLANES))
+        require(any(found == network.with_biases(each) for each in designs), "cnn's layers are odd")
+        view = np.shape(self.view.mean), np.shape(self.view.spread)
+        require(view == ((SIZE, SIZE, 3), (SIZE, SIZE, 1)), "cnn's usual view is no picture")
 
     def frames(self, camera: fc.Camera, first_step: int) -> tuple[fc.Floats, dict[str, fc.Floats]]:
         """For each frame, the log odds of a fault in any cell, and each label's support."""

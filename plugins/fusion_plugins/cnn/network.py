@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import cv2
@@ -14,6 +13,8 @@ from numpy.typing import NDArray
 from torch.nn import functional
 
 import fusion_core as fc
+
+from ..tensors import exactly
 
 SIZE = 64
 BATCH = 16  # small enough for the first layer's output to stay in the cache
@@ -43,6 +44,10 @@ def _kernels(planes: int) -> Shapes:
 def head(features: int, outputs: int) -> Shapes:
     """Only the last two layers, to judge each cell of a backbone's features."""
     return {"hidden": (_HIDDEN, features, 1, 1), "output": (outputs, _HIDDEN, 1, 1)}
+
+
+def with_biases(shapes: Shapes) -> Shapes:
+    return shapes | {f"{layer}_bias": shape[:1] for layer, shape in shapes.items()}
 
 
 def shrink(images: Iterable[NDArray[np.uint8]]) -> NDArray[np.uint8]:
@@ -97,13 +102,6 @@ def in_batches(pictures: NDArray[Any]) -> list[NDArray[Any]]:
 
 def _tensors(weights: Weights) -> dict[str, torch.Tensor]:
     return {name: _laid_out(torch.from_numpy(array)) for name, array in weights.items()}
-
-
-@contextmanager
-def exactly() -> Iterator[None]:
-    """A GPU would otherwise convolve with 10 bits of precision, and differently each time."""
-    with torch.backends.cudnn.flags(enabled=True, deterministic=True, allow_tf32=False):
-        yield
 
 
 def _forward(weights: Mapping[str, torch.Tensor], pictures: Pictures) -> torch.Tensor:
