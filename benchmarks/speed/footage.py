@@ -38,7 +38,7 @@ def write_video(path: Path, seconds: int, seed: int = 0, b_frames: bool = True) 
                 shift = int(Fraction(first, FPS) / source.streams.video[0].time_base)
                 for packet in filter(lambda packet: packet.size, source.demux()):
                     packet.pts, packet.dts = packet.pts + shift, packet.dts + shift
-                    if packet.dts * packet.time_base >= seconds - Fraction(2 * b_frames, FPS):
+                    if packet.pts * packet.time_base >= seconds:
                         return path
                     packet.stream = stream
                     container.mux(packet)
