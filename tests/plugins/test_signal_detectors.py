@@ -34,7 +34,7 @@ def test_a_sensor_fault_within_the_usual_range_is_caught_and_its_channel_named(
 
 
 def test_an_event_gives_seen_against_expected_and_ends_with_its_fault(model, tmp_path):
-    table = biased(cruise(101), "oil (psi)", -6, 30, 40)
+    table = biased(cruise(102), "oil (psi)", -6, 30, 40)
     (event,) = alarms(fc.run(flight(tmp_path, "leak", table), model))
     oil = event.channels[0]
     assert (oil.name, oil.unit) == ("recorder/data/oil", "psi")

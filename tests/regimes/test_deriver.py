@@ -11,6 +11,7 @@ from fusion_core.engine.labelling import labelled
 from fusion_core.engine.recipe import labelling_part, recipe
 from fusion_core.labels import Labels
 from fusion_core.work.shelf import Shelf
+from fusion_plugins.regimes.wording import belied
 
 CLIMB, CRUISE, DESCENT = "climbing, high power", "level", "descending, low power"
 LEGS = {CLIMB: (75, 4, 100), CRUISE: (110, 0, 65), DESCENT: (90, -4, 20), "dash": (190, 0, 100)}
@@ -114,6 +115,11 @@ def test_a_fault_is_not_excused_as_a_regime_of_its_own(sorties, saved, tmp_path)
     np.testing.assert_array_equal(against.scores, plain.scores)
     for result in (among, against):
         assert any(e.level != "note" and e.start < 190 and e.end > 120 for e in result.events)
+
+
+def test_a_name_is_not_given_to_the_opposite_of_what_it_says():
+    said = np.array([CLIMB, CLIMB, DESCENT, CRUISE, CLIMB])
+    assert belied(said, np.array([-1.5, 0.1, 1.5, 1.5, np.nan])).tolist() == [1, 0, 1, 0, 0]
 
 
 @pytest.mark.parametrize("width", [1, 3, 300])

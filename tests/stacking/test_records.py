@@ -148,3 +148,13 @@ def test_a_units_name_stays_text_in_a_spreadsheet(ahead, tmp_path):
     command("predict", path := saved(tmp_path, new), "-m", ahead, "-o", tmp_path / "out.csv")
     assert predictions(path, ahead)["Pump"][0] == "'=Öl+1"
     assert pl.read_csv(tmp_path / "out.csv").equals(predictions(path, ahead))
+
+
+def test_a_row_without_its_past_or_any_reading_gets_no_chance(ahead, tmp_path, caplog):
+    new, left = pumps(1, 3)
+    late = predictions(saved(tmp_path, new.filter(left < 6)), ahead)["chance"]
+    assert late.is_null().to_list() == ([True] * 4 + [False] * 2) * 3
+    blank = new.with_columns(pl.when(pl.Series(left) != 9).then(pl.col("Heat (degC)")))
+    found = predictions(saved(tmp_path, blank), ahead)["chance"]
+    assert found.is_null().to_list() == (left == 9).tolist()
+    assert "12 row(s) get no answer" in caplog.text and "3 row(s) get no answer" in caplog.text

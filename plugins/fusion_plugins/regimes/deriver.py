@@ -18,7 +18,7 @@ from ..derived.past import Flags, held, lasted
 from ..soundness import check_count, check_indices, check_shapes
 from .bounds import MOST_REGIMES, bounds, ends, is_unseen, scaled
 from .conditions import FLYING, POWER, WITNESSES, conditions, widened
-from .wording import channel_names, flight_names
+from .wording import belied, channel_names, flight_names
 
 if TYPE_CHECKING:
     from .matcher import RegimeMatcher
@@ -145,7 +145,10 @@ class Regimes(fc.Deriver):
         table, found = table[rows], self.labels_[like]
         if self.matcher != "nearest" and len(table):
             found = self._svm.predict(np.where(np.isnan(table), self.table_[like], table))
-        labels[rows] = np.where(is_unseen(table, self.bounds_), len(self.names_), found)
+        unknown = is_unseen(table, self.bounds_)
+        if "climb" in self.columns_:
+            unknown |= belied(np.array(self.names_)[found], table[:, self.columns_.index("climb")])
+        labels[rows] = np.where(unknown, len(self.names_), found)
         return labels
 
     @property

@@ -54,6 +54,12 @@ def flight_names(
     return names
 
 
+def belied(names: NDArray[np.str_], climb: fc.Floats) -> NDArray[np.bool_]:
+    """Where a name says the opposite of what is flown, as with full throttle and a dead engine."""
+    up, down = (np.char.startswith(names, word) for word in ("climbing", "descending"))
+    return np.asarray(up & (climb < -_LEVEL) | down & (climb > _LEVEL))
+
+
 def channel_names(points: fc.Floats, columns: Sequence[str], labels: NDArray[np.intp]) -> list[str]:
     """Such as "high flow, low pressure", from the two channels that most set each regime apart."""
     names, seen = [], Counter[str]()

@@ -109,5 +109,6 @@ def predict(
     rows = found.with_columns(polars.selectors.float().round(4)).iter_rows(named=True)
     if output:
         fc.write_csv(output, found.columns, rows, replaces=_PREDICTIONS)
+        typer.echo(f"Wrote {output}", err=True)
     else:
         sys.stdout.writelines(fc.csv_lines(found.columns, rows))

@@ -33,6 +33,8 @@ class RecordsModel(fc.Saveable):
     ) -> None:
         self.target, self.unit, self.time, self.horizon = target, unit, time, horizon
         self.marks_: list[str] = []  # the target's words that were taken for faults
+        # A unit whose rows begin later than any did in training needs so many, to show its wear.
+        self.latest_start_, self.fewest_rows_ = 0.0, 0
 
     def fit(self, sheet: Sheet, stack: StackedFaultPredictor, ignore: Collection[str]) -> list[str]:
         """Returns how well it did on held-out rows, as lines to print."""
@@ -50,6 +52,10 @@ class RecordsModel(fc.Saveable):
             self.stack_ = state_of(stack.fit(table, truth, units))
         except ValueError as error:
             raise fc.InputError(sheet.path, str(error)) from error
+        if stack.history:
+            starts, earlier = self._past(sheet)
+            self.latest_start_ = float(starts.max())
+            self.fewest_rows_ = int(min(stack.history // 4, np.median(earlier)))
         faults = 0 if units is None else len(set(units[truth == _FAULT]))
         self.rates_ = None if rate is None else (float(np.mean(truth == _FAULT)), rate, faults)
         gaps = np.isnan(as_numbers(table, [None] * len(self.columns_))).mean(axis=0)
@@ -65,23 +71,51 @@ class RecordsModel(fc.Saveable):
         self._check_cells(sheet, table, stack.words_)
         rows = self._order(sheet) if stack.history else np.arange(len(table))
         units = self._units(sheet, rows) if stack.history else None
-        if units is not None and len(rows) < len(set(units)) * stack.history / 16:
+        if units is not None and not self.time and len(rows) < len({*units}) * stack.history / 16:
             log.warning("%s: few rows a unit. Include each unit's earlier rows.", sheet.path)
         chances = stack.predict_proba(table[rows], units)[np.argsort(rows)]
         keys = [it for it in (self.unit, self.time) if it and sheet.find(it)]
         found = {it: sheet.words(it) for it in keys} or {"row": pl.Series(range(1, len(rows) + 1))}
+        answers: dict[str, Any]
         if self.rates_:
-            return pl.DataFrame({**found, "chance": tempered(chances[:, 0], *self.rates_)})
-        named = {f"chance of {it}": chances[:, at] for at, it in enumerate(stack.classes_)}
-        likeliest = stack.classes_[chances.argmax(axis=1)].tolist()
-        return pl.DataFrame({**found, "prediction": likeliest, **named})
+            answers = {"chance": tempered(chances[:, 0], *self.rates_)}
+        else:
+            answers = {"prediction": stack.classes_[chances.argmax(axis=1)].tolist()}
+            answers |= {f"chance of {it}": chances[:, at] for at, it in enumerate(stack.classes_)}
+        judged = pl.Series(self._judged(sheet, table))
+        return pl.DataFrame(found | answers).with_columns(
+            pl.when(judged).then(pl.col(name)) for name in answers
+        )
+
+    def _judged(self, sheet: Sheet, table: NDArray[Any]) -> NDArray[np.bool_]:
+        """Whether each row gives enough to go on. The others get no answer."""
+        readings = table[:, np.isin([*self.columns_], self.readings_)]
+        blank = np.isnan(as_numbers(readings, [None] * len(self.readings_))).all(axis=1)
+        lacks = {"they hold no reading": blank & bool(self.readings_)}
+        if self.fewest_rows_:
+            starts, earlier = self._past(sheet)
+            what = f"the table lacks the {self.fewest_rows_} rows of their unit before them"
+            lacks[what] = (starts > self.latest_start_) & (earlier < self.fewest_rows_)
+        for cause, rows in lacks.items():
+            if rows.any():
+                log.warning("%s: %d row(s) get no answer: %s.", sheet.path, rows.sum(), cause)
+        return ~np.logical_or.reduce([*lacks.values()])
+
+    def _past(self, sheet: Sheet) -> fc.Floats:
+        """(2, row): when its unit's rows begin, and how many of them come before it."""
+        rows = pl.DataFrame({"unit": sheet.filled(str(self.unit)), "time": self._times(sheet)})
+        time = pl.col("time")
+        past = rows.select(time.min().over("unit"), earlier=time.rank("ordinal").over("unit") - 1)
+        return past.to_numpy().T
 
     def _table(self, sheet: Sheet) -> NDArray[Any]:
         return np.column_stack([sheet.values(*column) for column in self.columns_.items()])
 
     def _order(self, sheet: Sheet) -> Codes:
-        time = sheet.times(self.time) if self.time else np.zeros(len(sheet.cells))
-        return np.argsort(time, kind="stable")
+        return np.argsort(self._times(sheet), kind="stable")
+
+    def _times(self, sheet: Sheet) -> fc.Floats:
+        return sheet.times(self.time) if self.time else np.zeros(len(sheet.cells))
 
     def _units(self, sheet: Sheet, rows: Codes) -> NDArray[Any] | None:
         return sheet.filled(self.unit).to_numpy()[rows] if self.unit else None
