@@ -54,12 +54,12 @@ def _beside(
     path: Path,
     write: Writer,
     peer: Callable[[Path], int],
-    minutes: tuple[int, int],
+    minutes: tuple[float, float],
     target: float | None,
 ) -> None:
     small, large = minutes
     for length in minutes:
-        rows = apart(partial(write, path, 60 * length))
+        rows = apart(partial(write, path, round(60 * length)))
         name = f"{title} to store, {length} min, {path.stat().st_size / 1e6:.0f} MB"
         theirs = cost(partial(peer, path), 2 if length == small else 1)
         ways = {name: partial(ingest, path)}
@@ -81,20 +81,20 @@ def _growing(title: str, path: Path, write: Writer, minutes: int) -> None:
 
 
 def dataflash(scratch: Path) -> None:
-    _beside("DataFlash", scratch / "log.bin", write_dataflash, pymavlink, (3, 40), 20)
+    _beside("DataFlash", scratch / "log.bin", write_dataflash, pymavlink, (3, 30), 20)
 
 
 def ulog(scratch: Path) -> None:
-    _beside("ULog", scratch / "log.ulg", write_ulog, pyulog, (2, 30), 0.5)
+    _beside("ULog", scratch / "log.ulg", write_ulog, pyulog, (2, 20), 0.5)
 
 
 def chapter10(scratch: Path) -> None:
     title = "Chapter 10 with 1553 and ARINC 429"
-    _beside(title, scratch / "buses.ch10", write_chapter10, pychapter10, (1, 6), 10)
+    _beside(title, scratch / "buses.ch10", write_chapter10, pychapter10, (0.25, 4), 10)
 
 
 def tlog(scratch: Path) -> None:
-    _beside("MAVLink telemetry", scratch / "log.tlog", write_tlog, pymavlink, (3, 30), None)
+    _beside("MAVLink telemetry", scratch / "log.tlog", write_tlog, pymavlink, (2, 20), None)
 
 
 def others(scratch: Path) -> None:

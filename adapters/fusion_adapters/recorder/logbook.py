@@ -9,6 +9,7 @@ import numpy as np
 import fusion_core as fc
 
 CRITICAL, ERROR, WARNING, INFO, DEBUG = 2, 3, 4, 6, 7  # syslog's levels
+STREAM = "logged_messages"
 
 
 class Entry(NamedTuple):
@@ -24,7 +25,7 @@ def logged_messages(entries: Iterable[Entry], suffix: str = "") -> Iterator[fc.B
             fc.Column("text", text, kind="text"),
             fc.Column("level", level, kind="discrete", tag="identifier"),
         ]
-        yield fc.Batch(f"logged_messages{suffix}", time, columns)
+        yield fc.Batch(STREAM + suffix, time, columns)
 
 
 def parameter_history(settings: Iterable[tuple[float, str, float]]) -> dict[str, Any]:
@@ -34,7 +35,7 @@ def parameter_history(settings: Iterable[tuple[float, str, float]]) -> dict[str,
     changes = []
     for time, name, number in settings:
         value = as_json(number)
-        first.setdefault(name, value)
+        first.setdefault(name := str(name), value)
         if latest.get(name, value) != value:
             changes.append({"time": time, "name": name, "value": value})
         latest[name] = value

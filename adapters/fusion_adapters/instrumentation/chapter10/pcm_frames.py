@@ -13,7 +13,7 @@ from .. import bits
 from ..bits import Ints
 from ..sync import Syncs
 from .channel import Channel, Packets, within
-from .tmats import Attributes, Unreadable
+from .tmats import SLOWEST_RATE, Attributes, Unreadable
 
 _UNPACKED, _THROUGHPUT, _ALIGNED_32, _STAMPED = 1 << 18, 1 << 20, 1 << 21, 1 << 30
 _STAMP = 8
@@ -46,7 +46,7 @@ class Format:
             if spare or count < 1 or group.each("MFW1"):
                 raise Unreadable("the words in its setup record do not add up to a frame")
             widths = np.full(count, common)
-        if (rate := group.real("D2")) <= 0:
+        if (rate := group.real("D2")) < SLOWEST_RATE:
             raise Unreadable("the setup record gives it no bit rate")
         return cls(sync, widths, length, rate)
 

@@ -12,7 +12,7 @@ from .. import bits
 from ..decoder import Decoder, Words
 from ..parameters import Encoding, Parameter, Part
 from .channel import Channel, Packets, within
-from .tmats import Attributes, Unreadable
+from .tmats import SLOWEST_RATE, Attributes, Unreadable
 
 _FORMATS: dict[str, Encoding] = {
     "1": "ones_complement",
@@ -84,7 +84,7 @@ class _Schedule:
 
 def read_analog(channel: Channel, decoder: Decoder) -> Iterator[fc.Batch]:
     rate, schedule = channel.attributes.real("ASR"), None
-    if rate <= 0:
+    if rate < SLOWEST_RATE:
         raise Unreadable("the setup record gives it no sample rate")
     for packets in channel.chunks(growth=4):
         if schedule is None:

@@ -7,6 +7,8 @@ import re
 from collections import defaultdict
 from datetime import date, timedelta
 
+SLOWEST_RATE = 1e-3  # a second, of bits or samples
+
 # Only at the start of a line or after a semicolon, because comments quote attributes.
 _ATTRIBUTE = re.compile(
     r"[;\r\n][ \t\0\ufeff]*([A-Za-z](?:-\d+)?)\\([\w\\]+)((?:-\d{1,6}){0,5}) *:([^;]*)(?=;)"

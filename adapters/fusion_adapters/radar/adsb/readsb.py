@@ -1,6 +1,7 @@
 """One aircraft's trace, as readsb writes it for tar1090 (README-json.md in readsb)."""
 
 import json
+import math
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -100,6 +101,8 @@ def _points(text: str, start: int) -> tuple[list[tuple[Any, ...]], int, int]:
 def _plot(
     time: Any, latitude: Any, longitude: Any, feet: Any, speed: Any, track: Any, *more: Any
 ) -> tuple[Any, ...]:
+    if not math.isfinite(time):
+        raise ValueError
     flags, climb, details, _, gnss_feet, gnss_climb = (more + (None,) * 6)[:6]
     details = details if isinstance(details, dict) else {}
     on_ground = None if feet is None else float(feet == "ground")
@@ -117,8 +120,13 @@ def _plot(
         _scaled(track),
         _scaled(gnss_climb if climb is None else climb, FOOT / 60),
         on_ground,
-        *(str(details.get(key) or "").strip(" @") or None for key in ("flight", "squawk")),
+        *(_text(details.get(key)) for key in ("flight", "squawk")),
     )
+
+
+def _text(value: Any) -> str | None:
+    # JSON can spell half of a character.
+    return str(value or "").encode(errors="replace").decode().strip(" @") or None
 
 
 def _scaled(value: Any, scale: float = 1.0) -> float | None:

@@ -1,6 +1,5 @@
 """ArduPilot's DataFlash log."""
 
-from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -13,6 +12,7 @@ import fusion_core as fc
 from ..clocks import Seconds
 from ..glossary import as_text, columns_of
 from ..logbook import INFO, Entry, logged_messages, parameter_history
+from ..names import Names, distinct
 from ..records import Losses, instances
 from ..travel import with_travel
 from . import fields, words
@@ -58,12 +58,11 @@ class DataFlash(fc.Adapter):
         if unread := [m.layout.name for m in log.messages if m.layout.dtype is None]:
             yield fc.Notice(f"the format of {', '.join(unread)} is unknown or damaged: skipped.")
         yield from _logbook(log, time, reboots[0] if reboots else len(time))
-        units, seen = Units(log), Counter[str]()
+        units, names = Units(log), Names()
         for done, message in enumerate(log.messages, start=1):
             name = message.layout.name
             if name not in _NOT_SAMPLES and message.layout.dtype:
-                seen[name] += 1
-                stream = f"{name}-{seen[name]}" if seen[name] > 1 else name
+                stream = names.unique(name)
                 declared, progress = units.of(message.layout), done / len(log.messages)
                 yield from _batches(stream, message, time[message.rows], declared, progress)
 
@@ -86,7 +85,7 @@ def _batches(
         if layout.name == "EV" and _has(layout, "Id"):
             columns += _states(own["Id"])
         if columns:
-            yield fc.Batch(name, time[rows], columns, progress=progress)
+            yield fc.Batch(name, time[rows], distinct(columns), progress=progress)
 
 
 def _columns(message: str, field: str, values: NDArray[Any], declared: Declared) -> list[fc.Column]:

@@ -59,7 +59,8 @@ class Message:
 
     def field(self, name: str) -> NDArray[Any]:
         """One field that holds a single value, without decoding the rest."""
-        dtype, offset, *_ = (np.dtype(self.layout.dtype).fields or {})[name]
+        fields: Any = np.dtype(self.layout.dtype).fields
+        dtype, offset = fields[name]
         return gather(self.raw, self.payloads + offset, dtype)
 
 

@@ -1,8 +1,9 @@
 """Turns a recording's topics into streams."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,8 @@ import fusion_core as fc
 from ...allowance import Allowance
 from ..clocks import Seconds, is_date
 from ..glossary import columns_of
-from ..logbook import CRITICAL, DEBUG, ERROR, INFO, WARNING, Entry, logged_messages
+from ..logbook import CRITICAL, DEBUG, ERROR, INFO, STREAM, WARNING, Entry, logged_messages
+from ..names import Names
 from ..records import instances
 from . import fields
 from .decoding import Decoder
@@ -32,7 +34,7 @@ _LONGEST_DELAY = 5.0  # seconds; a stamp that is further from the recorder's is 
 def read_topics(recording: Recording) -> Iterator[fc.Reading]:
     entries: set[Entry] = set()  # /rosout_agg repeats /rosout
     skipped: dict[str, list[str]] = defaultdict(list)
-    seen, earliest = Counter[str](), np.inf
+    names, earliest = Names([STREAM]), np.inf
     for topic, connections in _by_topic(recording).items():
         if any(each.is_bulky for each in connections):
             skipped["hold pictures, point clouds or other large messages"].append(topic.name)
@@ -50,12 +52,11 @@ def read_topics(recording: Recording) -> Iterator[fc.Reading]:
                 entries |= set(map(Entry, time.tolist(), levels, table["msg"]))
                 continue
             stream = topic.name.strip("/").replace("/", ".") or "data"
-            seen[stream] += 1
-            stream += f"-{seen[stream]}" if seen[stream] > 1 else ""
-            yield from _batches(stream, topic.type, table, time)
+            for batch in _batches(stream, topic.type, table, time):
+                yield replace(batch, stream=names.unique(batch.stream))
     yield from logged_messages(sorted(entries))
-    for why, names in skipped.items():
-        yield fc.Notice(f"topics that {why} were skipped: {', '.join(names)}.")
+    for why, topics in skipped.items():
+        yield fc.Notice(f"topics that {why} were skipped: {', '.join(topics)}.")
     yield fc.SourceFacts(utc=0.0 if is_date(earliest) else None)
 
 

@@ -39,7 +39,11 @@ _LONGEST_DROPOUT = 2.0  # seconds
 
 def is_layout(series: list[Series]) -> bool:
     return bool(series) and all(
-        each.attributes.keys() >= _FIELDS and each.number("rate") and each.values.dtype.kind != "U"
+        each.attributes.keys() >= _FIELDS
+        and isinstance(each.attributes["Rate"], int | float)
+        and each.attributes["Rate"] > 0
+        and not isinstance(each.attributes["Units"], list)
+        and each.values.dtype.kind != "U"
         for each in series
     )
 

@@ -69,7 +69,7 @@ def _nowhere() -> TextIO:
 
 def _serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to answer
-    while sys.stdin.buffer.peek():  # type: ignore[attr-defined]
+    while sys.stdin.buffer.peek():  # type: ignore[union-attr]
         pickle.dump(_outcome(pickle.load(sys.stdin.buffer)), sys.stdout.buffer, protocol=5)
         sys.stdout.buffer.flush()
 

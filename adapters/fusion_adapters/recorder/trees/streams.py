@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,6 +12,7 @@ import fusion_core as fc
 
 from ...tabular.options import how_to_set
 from ..clocks import is_date
+from ..names import Names, distinct
 from . import dashlink
 from .options import TreeOptions
 from .stamps import Clock, TimeVectors
@@ -42,7 +42,7 @@ def read_tree(path: Path, root: Node, options: TreeOptions) -> Iterator[fc.Readi
         yield fc.Notice(f"{_some(leaves.unread)} cannot be read as channels: skipped.")
     if untimed:
         yield fc.Notice(f"{_some(untimed)} fit no time vector and state no rate: skipped.")
-    names, dated = _Names(), set()
+    names, dated = Names(), set()
     vectors_in = Counter(vector.group for vector in stamped)
     for vector, members in stamped.items():
         clock = Clock(path, vector, options.time_unit)
@@ -50,13 +50,13 @@ def read_tree(path: Path, root: Node, options: TreeOptions) -> Iterator[fc.Readi
         dated.add(clock.is_utc)
         stream = vector.path if vectors_in[vector.group] > 1 else ".".join(vector.group)
         columns = [_column(each, vector.group, each.values[clock.known]) for each in members]
-        yield fc.Batch(names.unique(stream or "data"), clock.seconds, _distinct(columns))
+        yield fc.Batch(names.unique(stream or "data"), clock.seconds, distinct(columns))
     for (group, rate, start), members in sampled.items():
         dated.add(bool(is_date(start)))
         length = max(len(each.values) for each in members)
         columns = [_column(each, group, _filled(each.values, length)) for each in members]
         stream = names.unique(".".join((*group, f"{rate:.6g}Hz")))
-        yield fc.Batch(stream, start + np.arange(length) / rate, _distinct(columns))
+        yield fc.Batch(stream, start + np.arange(length) / rate, distinct(columns))
     if len(dated) > 1:
         yield fc.Notice("some of its streams are stamped with dates and some are not.")
     yield fc.SourceFacts(utc=0.0 if dated == {True} else utc, metadata={"info": leaves.constants})
@@ -88,6 +88,8 @@ def _column(series: Series, stream: tuple[str, ...], values: NDArray[Any]) -> fc
     if values.dtype.kind == "M":
         seconds = (values - np.datetime64(0, "s")) / np.timedelta64(1, "s")
         return fc.Column(name, seconds, "s", tag="clock")
+    if values.dtype.itemsize > 8:  # an extended float
+        values = values.astype(np.float64)
     fills = np.atleast_1d(np.asarray(series.attribute(_FILL)))
     invalid = fills if fills.dtype.kind in "iuf" else np.empty(0)
     scale, offset = series.number("scalefactor") or 1, series.number("addoffset") or 0
@@ -109,17 +111,6 @@ def _filled(values: NDArray[Any], length: int) -> NDArray[Any]:
         return values
     nothing = {"U": "", "M": np.datetime64("NaT")}.get(values.dtype.kind, np.nan)
     return np.concatenate([values, np.full(length - len(values), nothing)])
-
-
-class _Names(Counter[str]):
-    def unique(self, name: str) -> str:
-        self[name] += 1
-        return name if self[name] == 1 else f"{name}-{self[name]}"
-
-
-def _distinct(columns: list[fc.Column]) -> list[fc.Column]:
-    names = _Names()
-    return [replace(column, name=names.unique(column.name)) for column in columns]
 
 
 def _why_nothing_is_read(untimed: list[str], unread: list[str]) -> str:

@@ -1,6 +1,7 @@
 """The adapter: a stream for each topic, and what the log's other messages say."""
 
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,8 @@ import fusion_core as fc
 from .. import px4_fields
 from ..clocks import is_date
 from ..glossary import as_text
-from ..logbook import INFO, Entry, as_json, logged_messages
+from ..logbook import INFO, STREAM, Entry, as_json, logged_messages
+from ..names import Names
 from ..travel import with_travel
 from .formats import flattened, key_and_value
 from .framing import HEADER_SIZE, KNOWN_TYPES, MAGIC, Framed, frame, needs_a_newer_reader
@@ -52,13 +54,15 @@ class ULog(fc.Adapter):
         yield from log.losses.notices()
         yield from _mishaps(log, topics)
         yield from logged_messages(entries)
+        names = Names([STREAM])
+        # A dot, because `actuator_controls_1` is a topic of its own.
+        stream = cache(lambda name, number: names.unique(f"{name}.{number}" if number else name))
         for done, topic in enumerate(topics, start=1):
-            # A dot, because `actuator_controls_1` is a topic of its own.
-            stream = f"{topic.name}.{topic.instance}" if topic.instance else topic.name
             fields = dict(flattened(topic.decode()))
             time = fields.pop("timestamp") / _MICROSECONDS
             if columns := [_column(topic.name, *field) for field in fields.items()]:
-                yield fc.Batch(stream, time, columns, progress=done / len(topics))
+                own = stream(topic.name, topic.instance)
+                yield fc.Batch(own, time, columns, progress=done / len(topics))
 
 
 def _column(topic: str, name: str, values: NDArray[Any]) -> fc.Column:
