@@ -12,7 +12,7 @@ _DATAFLASH = """
 IMU 3 25 ffffffIIfBBHH; ATT 1 25 ccccCCCCB; RATE 1 25 fffffffffffff; PIDR 1 25 fffffffffB;
 PIDP 1 25 fffffffffB; PIDY 1 25 fffffffffB; PIDA 1 25 fffffffffB; XKF1 2 25 ccCfffffffccce;
 XKF2 2 25 cccccchhhhhhff; XKF3 2 25 ccccccchhhccff; XKF4 2 25 cccccfffHBIHb; XKQ 2 25 ffff;
-XKF5 1 25 BhhhcccCCfff; AHR2 1 25 ccCfLLffff; POS 1 25 LLfff; GPS 1 5 BIHBcLLeffffB;
+XKF5 1 25 BhhhcccCCfff; AHR2 1 25 ccCfLLffff; POS 1 25 LLfff; GPS 1 5 BcLLeffffB;
 GPA 1 5 CCCCfBIH; BARO 2 10 ffcfIffB; MAG 2 10 hhhhhhhhhBI; CTUN 1 10 ffffffefffhh;
 BAT 1 10 fffffcfB; RCIN 1 10 HHHHHHHHHHHHHH; RCOU 1 10 HHHHHHHHHHHHHH; VIBE 3 10 fffI;
 MOTB 1 10 ffffB; POWR 1 10 ffHHB; PSCN 1 10 ffffffff; PSCE 1 10 ffffffff; PSCD 1 10 ffffffff;
@@ -37,13 +37,17 @@ def write_dataflash(path: Path, seconds: int) -> int:
     random, head, kinds = np.random.default_rng(0), b"", []
     for number, entry in enumerate(_DATAFLASH.split(";")):
         name, instances, rate, codes = entry.split()
-        labels = ",".join(["TimeUS", "Instance", *"abcdefghijklmn"[: len(codes)]])
+        # Without an early fix, pymavlink would read the whole log twice.
+        fix, fix_codes = (["Status", "GMS", "GWk"], "BIH") if name == "GPS" else ([], "")
+        labels = ",".join(["TimeUS", "Instance", *fix, *"abcdefghijklmn"[: len(codes)]])
         for instance in range(int(instances)):
             time = stamps(seconds, float(rate), random)
-            fields = [time, np.full(len(time), instance, "u1")]
+            ones = np.ones(len(time), "u1")
+            fields = [time, instance * ones]
+            fields += [3 * ones, (time // 1000).astype("u4"), np.uint16(2300) * ones] if fix else []
             fields += [signal(time, _TYPES[code], random) for code in codes]
             kinds.append((time, records(bytes([0xA3, 0x95, number]), fields)))
-        texts = (text.encode() for text in (name, f"QB{codes}", labels))
+        texts = (text.encode() for text in (name, f"QB{fix_codes}{codes}", labels))
         head += struct.pack("<3sBB4s16s64s", b"\xa3\x95\x80", number, kinds[-1][1].shape[1], *texts)
     path.write_bytes(head + interleaved(kinds))
     return sum(len(time) for time, _ in kinds)
