@@ -173,7 +173,7 @@ def _opened(path: Path) -> Generator[InputContainer]:
 
     with (
         path.open("rb") as file,
-        av.open(file, "r", container_options=_ONLY_THE_FILE, metadata_errors="replace") as opened,
+        av.open(file, "r", container_options=_ONLY_THE_FILE) as opened,
     ):
         yield opened
 

@@ -32,7 +32,7 @@ class Forest:
         others = {"classes": "class", "roots": "tree", "shares": "node class"}
         lengths = check_shapes("a forest", vars(self), **nodes, **others)
         check_indices("a forest's roots", self.roots, lengths["node"])
-        sizes = np.diff(self.roots.astype(np.intp), append=lengths["node"])
+        sizes = np.diff(self.roots.astype(np.intp), append=lengths["node"]).astype(np.intp)
         is_table = (
             lengths["two"] == 2 and self.children.dtype.kind == self.feature.dtype.kind == "i"
         )

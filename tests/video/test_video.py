@@ -104,6 +104,11 @@ def test_a_plausible_creation_time_is_the_first_frames_utc(read, created, utc):
     assert (facts.utc, facts.metadata.get("utc_from")) == (utc, utc and "camera")
 
 
+def test_a_tag_that_is_not_utf_8_is_no_obstacle(read):
+    tagged = clip(created="2020-09-13T12:26:40Z").replace(b"VideoHandler", b"Vid\xe9oHandler")
+    assert b"Vid\xe9o" in tagged and read(tagged).facts.utc == 1_600_000_000
+
+
 @pytest.mark.parametrize("muxer", ["matroska", "mpegts", "avi", "flv"])
 @given(share=st.floats(0.9, 0.999))
 def test_a_cut_video_keeps_its_early_frames_and_says_so(read, muxer, share):

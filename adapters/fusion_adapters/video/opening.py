@@ -45,7 +45,6 @@ def open_container(file: BinaryIO, demuxer: str, where: Path) -> InputContainer:
             format=demuxer,
             options=LIMIT,  # some frames are decoded as it is opened
             container_options=options,
-            metadata_errors="replace",
         )
     except (av.FFmpegError, OSError) as error:
         cause = f"the video cannot be opened ({error.strerror})."

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import math
 import struct
-from fractions import Fraction
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, SupportsFloat
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,7 +30,7 @@ def small_size(width: float, height: float) -> tuple[int, int]:
 class Shrinker:
     """The first frame sets the size and the orientation of all."""
 
-    def __init__(self, first: VideoFrame, pixel_aspect: Fraction | None) -> None:
+    def __init__(self, first: VideoFrame, pixel_aspect: SupportsFloat) -> None:
         from av.video.reformatter import VideoReformatter
 
         self._size = small_size(first.width * float(pixel_aspect or 1), first.height)

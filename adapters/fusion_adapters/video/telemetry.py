@@ -34,6 +34,7 @@ class Telemetry:
     def take(self, packet: av.Packet[Any], now: float) -> None:
         """`now` is the video's time at this place in the file, for a packet that has no stamp."""
         stream, payload = packet.stream, bytes(packet)
+        assert stream is not None
         unit = float(stream.time_base or 0)
         time = now if packet.pts is None else packet.pts * unit
         if stream.type == "subtitle":

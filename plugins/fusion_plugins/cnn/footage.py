@@ -25,7 +25,7 @@ def live_frames(camera: fc.Camera, first_step: int = 0) -> NDArray[np.intp]:
         and (earlier < 0 or not np.array_equal(samples[frame], samples[earlier]))
         for frame, earlier in zip(shown, before, strict=True)
     ]
-    return shown[np.array(live, bool)]
+    return np.asarray(shown[np.array(live, bool)])
 
 
 def stirred(camera: fc.Camera, first_step: int = 0) -> fc.Floats:

@@ -133,7 +133,8 @@ def _pooled(x: torch.Tensor) -> torch.Tensor:
 
 def _initial(shapes: Shapes, seed: int) -> Weights:
     """Drawn on the CPU, so that every device starts alike."""
-    weights, generator = {}, torch.Generator().manual_seed(seed)
+    weights: dict[str, NDArray[np.float32]] = {}
+    generator = torch.Generator().manual_seed(seed)
     for layer, shape in shapes.items():
         drawn = torch.randn(shape, generator=generator) / math.sqrt(math.prod(shape[1:]))
         weights |= {layer: drawn.numpy(), f"{layer}_bias": np.zeros(shape[0], np.float32)}

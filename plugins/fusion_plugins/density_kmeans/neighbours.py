@@ -136,7 +136,7 @@ def _amid(points: fc.Floats) -> fc.Floats:
 
 def _taken(table: NDArray[Any], columns: Indices) -> NDArray[Any]:
     """As `np.take_along_axis` on the rows, in half the time."""
-    return table.take(columns + table.shape[1] * np.arange(len(table))[:, None])
+    return np.asarray(table.take(columns + table.shape[1] * np.arange(len(table))[:, None]))
 
 
 def _squared(rows: NDArray[Any]) -> NDArray[Any]:

@@ -99,7 +99,7 @@ class RecordsModel(fc.Saveable):
         for cause, rows in lacks.items():
             if rows.any():
                 log.warning("%s: %d row(s) get no answer: %s.", sheet.path, rows.sum(), cause)
-        return ~np.logical_or.reduce([*lacks.values()])
+        return np.asarray(~np.any([*lacks.values()], axis=0))
 
     def _past(self, sheet: Sheet) -> fc.Floats:
         """(2, row): when its unit's rows begin, and how many of them come before it."""
