@@ -6,7 +6,7 @@ import math
 import shutil
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from copy import copy
 from functools import partial
 from itertools import chain, count
@@ -26,7 +26,7 @@ from ..locations import Location, is_remote, located
 from ..plugin.registry import Plugins, Registry
 from ..report.index import check_output
 from ..review.corrections import Corrections
-from ..scratch import writing_to
+from ..scratch import locked, writing_to
 from .alarms import Message
 from .attendance import Attendance
 from .lookout import Lookout
@@ -78,8 +78,11 @@ def watch(
         given = open_flight(flight, plugins=registry).with_derived(None)
     else:
         given = Lookout(fspath(flight), registry, {channel.stream for channel in schema.channels})
-    with writing_to(out), _recording_in(folder := _new_folder(out, given.name)) as recording:
-        write_snapshot(folder, None, attendance := Attendance(tell))
+    with writing_to(out), ExitStack() as ending:
+        with locked(out):  # or a run could take the folder before it shows that it is watched
+            folder = _new_folder(out, given.name)
+            recording = ending.enter_context(_recording_in(folder))
+            write_snapshot(folder, None, attendance := Attendance(tell))
         arrivals: Replay | Reception
         if isinstance(given, Flight):
             arrivals = Replay(given, replay or 1.0, schema, recording, attendance)

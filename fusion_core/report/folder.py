@@ -10,24 +10,23 @@ from typing import TYPE_CHECKING, Any
 from ..documents import RESULT, STORE, write_text
 from ..errors import InputError
 from ..flight.folders import BESIDE_RESULTS
-from ..live.places import check_unwatched, journal_in
-from ..locations import copy_folder, is_remote, remove_files
+from ..live.places import check_unwatched
+from ..locations import is_remote, remove_files
 from ..outputs import new_file, new_folder
 from ..review.decisions import Marks
 from ..review.standing import Review
 from ..scratch import locked
-from ..store.contents import Contents
 from .figures import FILENAME, figures
 from .index import INDEX, check_output, forget_failure
 from .pages import failure_page, report_page
 from .parts import checksums, read_verdict, saved_figures
+from .received import journals_of, keep_received
 from .scores import write_scores
 
 if TYPE_CHECKING:
     from ..engine.result import Result
 
 REPORT = "report.html"
-_RECEIVED = "received.zarr"  # a watch's store, once a namesake's result has taken its folder
 _NO_NAMES = {"", ".", "..", "labels.csv", INDEX, *BESIDE_RESULTS}
 
 
@@ -40,13 +39,13 @@ def write_result(result: Result, out: Path, made_from: str | None = None) -> Pat
         earlier = read_verdict(folder)
     verdict = json.loads(json.dumps(result.to_dict()))  # as it will be read back
     verdict["made_from"] = made_from
-    is_only_copy = not is_remote(out) and _was_received(folder, result.name)
+    store = folder / f"{result.name}.zarr"
     with ExitStack() as turn:
-        with new_folder(folder, RESULT, flushed=is_only_copy) as draft:
+        with new_folder(folder, RESULT, flushed=bool(journals_of(store))) as draft:
             drawn = _write_data(result, verdict, draft)
-            if is_only_copy and not result.flight.origin.resolve().is_relative_to(folder.resolve()):
-                copy_folder(folder / f"{result.name}.zarr", draft / _RECEIVED)
             turn.enter_context(locked(out))  # a review waits only while the flight is swapped in
+            check_unwatched(folder)  # again, as one may have begun meanwhile
+            keep_received(store, result.flight, draft)
             # Before the swap, after which nothing would tell what rows typed by hand had meant.
             with suppress(InputError):  # the pages say what is wrong with these files
                 for marks in (Marks.labels, Marks.notes):
@@ -99,14 +98,6 @@ def _folder_of(out: Path, name: str) -> Path:
     if Path(name).name != name or name.lower() in _NO_NAMES:
         raise InputError(repr(name), "cannot name a flight's folder in the results. Rename it.")
     return out / name
-
-
-def _was_received(folder: Path, name: str) -> bool:
-    """Whether a watch stored it, from feeds that may have left no other trace."""
-    with suppress(InputError):
-        sources = Contents.read(folder / f"{name}.zarr").sources
-        return any(file.path.endswith(".journal") for source in sources for file in source.files)
-    return bool(journal_in(folder))
 
 
 def _write_data(result: Result, verdict: dict[str, Any], folder: Path) -> dict[str, Any]:

@@ -99,7 +99,7 @@ def _records(path: Path) -> Iterator[tuple[Json, bytes]]:
             body = file.read(length) if length <= left else b""
             if not body or zlib.crc32(body) != checksum:
                 text = f"it is cut short or damaged: its last {left:,} bytes were not read."
-                yield {"notice": {"text": text}}, b""
+                yield {"notice": {"text": text, "lost": "end"}}, b""
                 return
             about, _, rows = body.partition(b"\n")
             yield json.loads(about), rows

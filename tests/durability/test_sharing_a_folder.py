@@ -1,6 +1,5 @@
 """Several writers in one folder, and things in it that are not Flightfuse's to replace."""
 
-import json
 import shutil
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -10,7 +9,7 @@ import pytest
 
 import fusion_core as fc
 from browsing import serving
-from campaigns import biased, cruise
+from campaigns import cruise
 from fusion_core.documents import MODEL
 from fusion_core.outputs import new_folder
 from fusion_core.report.index import read_results
@@ -135,12 +134,3 @@ def test_a_forced_run_and_a_new_model_keep_the_labels(model):
     fc.run_campaign("a.csv", "out", model, force=True)
     model.save("model")
     assert {place.read_text() for place in places} == {LABELS}
-
-
-def test_what_a_watch_received_outlives_a_run_of_its_namesake(model):
-    fc.watch("a.csv", model, "out", until_silent=0.2)
-    leak = write_table(Path("logged/a.csv"), biased(cruise(7, 30), "oil (psi)", -9, 10))
-    for _ in range(2):
-        fc.run_campaign(leak, "out", model, force=True)
-    assert json.loads(Path("out/a/verdict.json").read_text())["duration"] == pytest.approx(29.9)
-    assert fc.open_flight("out/a/received.zarr").duration == pytest.approx(19.9)

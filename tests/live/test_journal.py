@@ -39,3 +39,10 @@ def test_a_cut_at_any_byte_keeps_every_whole_record(journal, share, tail):
     (cut := path.with_name("cut")).write_bytes(path.read_bytes()[:size] + tail)
     kept = sum(len(it.time) for it in read_journal(cut) if isinstance(it, fc.Batch))
     assert kept >= sum(end <= size for end in sizes) >= kept - 1
+
+
+def test_damage_part_way_is_told_as_a_lost_end(journal, tmp_path):
+    content = bytearray(journal[0].read_bytes())
+    content[len(content) // 2] ^= 1
+    (damaged := tmp_path / "damaged").write_bytes(content)
+    assert [it.lost for it in read_journal(damaged) if isinstance(it, fc.Notice)] == ["end"]
