@@ -62,7 +62,13 @@ class Format:
         return document if ours else None
 
 
-STORE = Format("store", "zarr.json", 1, ("attributes", "flightfuse"), ("native", "frames"))
+STORE = Format(
+    "store",
+    "zarr.json",
+    1,
+    keys=("attributes", "flightfuse"),
+    optional_parts=("native", "frames", "derived"),
+)
 MODEL = Format("model", "model.json", 1)
 ESTIMATOR = Format("estimator", "estimator.json", 1)
 RESULT = Format(

@@ -79,7 +79,7 @@ def copy_folder(source: Path, target: Path) -> None:
     if is_remote(source) or is_remote(target):
         copy_files(source, target, files_in(source))
     else:
-        shutil.copytree(source, target, ignore=_refuse_links, dirs_exist_ok=True)
+        _copy_contents(source, target)
 
 
 def copy_files(source: Path, target: Path, names: Collection[str]) -> None:
@@ -109,11 +109,15 @@ def remove_folder(folder: Path) -> None:
         shutil.rmtree(folder, ignore_errors=True)
 
 
-def _refuse_links(folder: str, names: list[str]) -> list[str]:
-    """One in somebody else's store could put any file of this machine into the results."""
-    for link in filter(Path.is_symlink, (Path(folder, name) for name in names)):
-        raise InputError(link, "is a link. Make a copy of the store without any, as cp -rL does.")
-    return []
+def _copy_contents(source: Path, target: Path) -> None:
+    """Unlike `copytree`, not the permissions: a copy of a write-protected store is added to."""
+    entries = [*source.iterdir()]
+    target.mkdir(parents=True, exist_ok=True)
+    for entry in entries:
+        if entry.is_symlink():  # it could put any file of this machine into the results
+            cause = "is a link. Make a copy of the store without any, as cp -rL does."
+            raise InputError(entry, cause)
+        (_copy_contents if entry.is_dir() else shutil.copyfile)(entry, target / entry.name)
 
 
 def _paths(folder: Path, names: Iterable[str]) -> list[str]:

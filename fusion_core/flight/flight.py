@@ -89,6 +89,13 @@ class Flight:
         ]
         return Derived(channels, self.arrays.read(stored[0].array).T)
 
+    def check_store(self) -> None:
+        """Read all of it. Otherwise damage is found only in what is asked for."""
+        from ..store.reader import array_paths
+
+        for path in array_paths(self.contents):
+            self.arrays.check(path)
+
     def copy_store(self, target: Path) -> None:
         """With its derived channels, which then open like any others."""
         copy_folder(self.store, target)

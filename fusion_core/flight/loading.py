@@ -67,6 +67,8 @@ def ingest(
     (path, name, origin), target = _whereabouts(flight), located(store)
     # The disk is waited for only if the store takes the place of what it is made from.
     with new_folder(target, STORE, flushed=path.resolve() == target.resolve()) as draft:
+        if is_store(path) and not journal_in(path):  # its files are copied unread
+            Flight(path, name, origin).check_store()
         _fill(draft, path, plugins)
     return Flight(target, name, origin)
 

@@ -51,6 +51,14 @@ class Arrays:
         except _DAMAGE as error:
             raise self._damage(path, error) from error
 
+    def check(self, path: str) -> None:
+        """Find any damage to an array, without holding it in memory."""
+        if isinstance(array := self._array(path), OpenArray):
+            try:
+                array.check()
+            except _DAMAGE as error:
+                raise self._damage(path, error) from error
+
     def shape(self, path: str) -> tuple[int, ...]:
         return self._array(path).shape
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 import json
 import math
 import struct
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -53,6 +53,9 @@ class Layout:
         listed = said["attributes"].get(_CHECKSUMS)
         checksums = dict(zip(np.ndindex(grid), listed, strict=True)) if listed else {}
         return Layout(tuple(shape), tuple(chunk), dtype, checksums)
+
+    def positions(self) -> Iterator[Position]:
+        return np.ndindex(_grid(self.shape, self.chunk))
 
     def metadata(self, dimensions: Sequence[str], attributes: Mapping[str, Any]) -> dict[str, Any]:
         checksums = [self.checksums[at] for at in sorted(self.checksums)]

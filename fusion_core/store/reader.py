@@ -162,6 +162,16 @@ def _as_given(values: NDArray[Any], channel: StoredChannel) -> NDArray[Any]:
     return values.astype(object if channel.dtype == "text" else channel.dtype, copy=False)
 
 
+def array_paths(contents: Contents) -> Iterator[str]:
+    """Of every array in a store."""
+    yield from (f"aligned/{name}" for name in ("time", "channel", "unit", "value", "spread"))
+    for source in contents.sources:
+        yield from (f"{stream.group}/time" for stream in source.streams)
+        yield from dict.fromkeys(channel.array for channel in source.channels)
+        if source.footage:
+            yield from (f"{source.footage.group}/{name}" for name in ("time", "image"))
+
+
 def aligned_channels(contents: Contents) -> list[StoredChannel]:
     """The rows of the aligned view, in order."""
     streams = [s for source in contents.sources for s in source.streams if s.group != DERIVED]

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import product
@@ -47,19 +48,25 @@ class OpenArray:
             position, within, into = zip(*piece, strict=True)
             result[into] = self._chunk(position)[within]
 
-        pieces = product(*map(_pieces, wanted, self.layout.chunk))
-        if self.is_remote:
-            with ThreadPoolExecutor(_REQUESTS_AT_A_TIME) as pool:
-                list(pool.map(fill, pieces))
-        else:
-            for piece in pieces:
-                fill(piece)
+        self._each(fill, product(*map(_pieces, wanted, self.layout.chunk)))
         return result
 
+    def check(self) -> None:
+        """Every chunk, of which none is kept."""
+        self._each(lambda position: self._decoded(position).size, self.layout.positions())
+
+    def _each(self, visit: Callable[[Any], object], chunks: Iterable[Any]) -> None:
+        if self.is_remote:
+            with ThreadPoolExecutor(_REQUESTS_AT_A_TIME) as pool:
+                deque(pool.map(visit, chunks), 0)
+        else:
+            deque(map(visit, chunks), 0)
+
     def _chunk(self, position: Position) -> NDArray[Any]:
-        return self.cache.get(
-            (self, position), lambda: self.layout.decode(position, self.fetch(chunk_name(position)))
-        )
+        return self.cache.get((self, position), lambda: self._decoded(position))
+
+    def _decoded(self, position: Position) -> NDArray[Any]:
+        return self.layout.decode(position, self.fetch(chunk_name(position)))
 
 
 def _pieces(wanted: Sequence[int], step: int) -> Iterator[tuple[int, Any, Any]]:

@@ -59,13 +59,14 @@ class StreamWriter(Timed):
         rank: int = 1,
         helper: Executor | None = None,
     ) -> None:
-        self._name, self._names = name, dict.fromkeys(column.name for column in first.columns)
-        if len(self._names) < len(first.columns):
+        self._name, self._types = name, {it.name: it.values.dtype for it in first.columns}
+        if len(self._types) < len(first.columns):
             raise ValueError(f"the stream {name!r} has two columns of one name")
         families = _families(first.columns)
         width = 8 + sum(dtype.itemsize * len(members) for dtype, members in families.items())
         length = min(max(_HELD // max(rank, 2) // width, _LENGTHS[0]), _LENGTHS[1])
         super().__init__(arrays, group, length)
+        self._retyped: set[str] = set()  # as by a later file. They are read as they are stored
         self._tables = []
         for dtype, members in families.items():
             family = "text" if dtype.kind == "O" else dtype.name
@@ -81,10 +82,11 @@ class StreamWriter(Timed):
 
     def append(self, batch: Batch) -> None:
         given = {column.name: column.values for column in batch.columns}
-        if given.keys() != self._names.keys():
+        if given.keys() != self._types.keys():
             raise ValueError(f"the columns of the stream {self._name!r} change part-way")
         if {values.shape for values in given.values()} - {batch.time.shape}:
             raise ValueError(f"the columns of the stream {self._name!r} differ in length")
+        self._retyped |= {name for name, it in given.items() if it.dtype != self._types[name]}
         self._time.append(np.array(batch.time, np.float64))
         for dtype, members, table, _ in self._tables:
             rows = np.concatenate([given[c.name] for c in members], dtype=dtype, casting="safe")
@@ -93,12 +95,15 @@ class StreamWriter(Timed):
     def finish(self) -> Stream:
         self._time.finish()
         period, described = self._period(), dict[str, StoredChannel]()
-        for _, members, table, tally in self._tables:
+        for dtype, members, table, tally in self._tables:
             table.finish()
             own = self._own_periods(tally)
             for row, column in enumerate(members):
-                described[column.name] = tally.described(row, column, own.get(row, period))
-        return Stream(self._name, self._group, tuple(described[name] for name in self._names))
+                channel = tally.described(row, column, own.get(row, period))
+                if column.name in self._retyped and channel.dtype != "text":
+                    channel = replace(channel, dtype=dtype.name)
+                described[column.name] = channel
+        return Stream(self._name, self._group, tuple(described[name] for name in self._types))
 
     def _own_periods(self, tally: Tally) -> dict[int, float]:
         """By row, those of the channels that have no sample at some of the stream's stamps."""
@@ -122,7 +127,7 @@ class FootageWriter(Timed):
 
     def append(self, frames: Frames) -> None:
         self._time.append(np.array(frames.time, np.float64))
-        self._images.append(frames.images)
+        self._images.append(frames.images.copy())  # the adapter may fill its array again
 
     def finish(self) -> Footage:
         self._time.finish()

@@ -21,6 +21,7 @@ def test_a_released_store_opens_whole(released):
     assert {name: len(flight.channel(name)) for name in flight.channels} == {
         name: channel.samples for name, channel in flight.channels.items()
     }
+    flight.check_store()
     assert len(flight.channel("recorder/data/oil")) == 240
     assert len(flight.reader.frames(flight.sources["video"], 0, 24)[1]) == 10
 

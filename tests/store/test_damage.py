@@ -85,6 +85,14 @@ def test_two_chunks_that_changed_places_are_found(store, data):
         read_all(store)
 
 
+def test_a_damaged_store_is_not_ingested_over_a_sound_one(store, tmp_path):
+    fc.ingest(store, sound := tmp_path / "sound.zarr")
+    for chunk in files(store, "c.0*"):
+        with changed({chunk: None}), pytest.raises(fc.InputError, match=str(chunk.parent)):
+            fc.ingest(store, sound)
+    read_all(sound)
+
+
 def forged(store, folder, alter):
     """A copy whose contents were altered by someone who knows how to seal them."""
     shutil.copytree(store, folder)

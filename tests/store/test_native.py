@@ -10,6 +10,8 @@ import numpy as np
 import pytest
 
 import fusion_core as fc
+from fusion_core.store.arrays import Arrays
+from fusion_core.store.writers import FootageWriter
 from sorties import batch, flight_of, write_recorder, write_sortie, write_video
 
 EXTREMES = {
@@ -214,3 +216,39 @@ def test_the_documented_recipe_reads_a_store_without_flightfuse(store):
     expected = fc.open_flight(store).channel("radar/412/range")
     assert (native, time) == (expected.values.tolist(), [1, 2, 3, 4])
     assert np.isnan(aligned[9]) and aligned[10::10] == [1000, 1040, 1080, 1120, 1120]
+
+
+def test_a_channel_whose_type_grows_part_way_comes_back_exactly():
+    count = np.array([2**40])
+    flight = flight_of(
+        batch([0], count=count, x=np.array([7], np.uint8), y=np.array([1], np.float16)),
+        batch([1], count=count, x=np.array([-300], np.int16), y=np.array([1e6], np.float32)),
+    )
+    assert flight.channel("recorder/data/x").values.tolist() == [7, -300]
+    assert flight.channel("recorder/data/y").values.tolist() == [1, 1e6]
+
+
+def test_an_adapter_may_fill_one_array_with_frame_after_frame(tmp_path):
+    images = np.zeros((1, 4, 4, 3), np.uint8)
+    writer = FootageWriter(arrays := Arrays(tmp_path), "camera", fc.Frames(np.zeros(1), images))
+    for number in range(3):
+        images[:] = number
+        writer.append(fc.Frames(np.array([number]), images))
+    writer.finish()
+    assert arrays.read("camera/image")[:, 0, 0, 0].tolist() == [0, 1, 2]
+
+
+def test_the_copy_of_a_write_protected_store_can_be_added_to(tmp_path):
+    store = fc.ingest(flight_of(batch([0, 1], x=[1.0, 2.0])), tmp_path / "archived.zarr").store
+    for path in (store, *store.rglob("*")):
+        path.chmod(0o555)
+    fc.open_flight(store).copy_store(copy := tmp_path / "copy.zarr")
+    assert all(path.stat().st_mode & 0o200 for path in (copy, *copy.rglob("*")))
+
+
+def test_a_store_that_replaces_a_results_keeps_none_of_its_derived_channels(tmp_path):
+    flight = flight_of(batch([0, 1], x=[1.0, 2.0]))
+    derived = fc.Derived([fc.Channel("y", "", "continuous")], np.ones((2, 1)))
+    flight.with_derived(derived).copy_store(store := tmp_path / "it.zarr")
+    assert (store / "derived").exists()
+    assert not (fc.ingest(flight, store).store / "derived").exists()
