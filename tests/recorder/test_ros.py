@@ -166,6 +166,9 @@ def test_the_files_of_a_split_bag_give_the_same_columns(write):
     first = Readings(adapter, write("mcap", [probe(1, cells=[1, 2])]))
     second = Readings(adapter, write("mcap", [probe(2, cells=[3])]))
     assert list(first.columns) == list(second.columns)
+    third = Readings(adapter, write("mcap", [probe(3, cells=[4, 5, 6])]))
+    assert list(third.columns) == [*first.columns, "test.probe.cells[2]/cells[2]"]
+    assert third.values("test.probe.cells[2]/cells[2]") == [6]
 
 
 @pytest.fixture(scope="module")

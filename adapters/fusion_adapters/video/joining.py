@@ -9,6 +9,7 @@ import numpy as np
 
 import fusion_core as fc
 
+from ..continuation import FirstColumns
 from .chapters import Clip, may_follow, measured_pause, probe
 from .names import name_of
 from .pictures import tick
@@ -29,7 +30,7 @@ class Recording:
         self._frame_count = 0
         self._shape: tuple[int, ...] | None = None
         self._utc_from: str | None = None
-        self._columns: dict[str, list[fc.Column]] = {}
+        self._columns = FirstColumns()
         self._reached: dict[str, float] = {}
 
     def place(self, path: Path) -> tuple[float, list[fc.Notice]]:
@@ -76,15 +77,7 @@ class Recording:
         """A stream keeps its first columns, and never steps back where two files meet."""
         time = np.maximum(batch.time + self._shift, self._reached.get(batch.stream, -math.inf))
         self._reached[batch.stream] = float(time[-1])
-        given = {column.name: column for column in batch.columns}
-        known = self._columns.setdefault(
-            batch.stream, [replace(column, values=np.empty(0)) for column in batch.columns]
-        )
-        missing = np.full(len(time), np.nan)
-        columns = [given.pop(column.name, replace(column, values=missing)) for column in known]
-        yield fc.Batch(batch.stream, time, columns)
-        for name, column in given.items():
-            yield fc.Batch(f"{batch.stream}.{name}", time, [column])
+        return self._columns.fitted(fc.Batch(batch.stream, time, batch.columns))
 
     def _facts(self, facts: fc.SourceFacts, path: Path) -> fc.SourceFacts:
         metadata = dict(facts.metadata)

@@ -2,14 +2,12 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import ClassVar
 
-import numpy as np
-
 import fusion_core as fc
 
+from ...continuation import FirstColumns
 from ..extras import from_extra
 from . import database
 from .bag import BagScanner
@@ -23,7 +21,7 @@ class _Bag(fc.Adapter):
     magic: ClassVar[bytes]
 
     def __init__(self) -> None:
-        self._columns: dict[str, list[fc.Column]] = {}
+        self._columns = FirstColumns()  # sequences differ in length between a split bag's files
 
     @classmethod
     def recognises(cls, path: Path, head: bytes) -> bool:
@@ -40,23 +38,10 @@ class _Bag(fc.Adapter):
             reasons = (reading.text for reading in readings if isinstance(reading, fc.Notice))
             raise fc.InputError(path, "\n".join(["it holds no message to read.", *reasons]))
         for reading in readings:
-            yield self._like_the_first(reading) if isinstance(reading, fc.Batch) else reading
+            yield from self._columns.fitted(reading) if isinstance(reading, fc.Batch) else [reading]
 
     @abstractmethod
     def _load(self, path: Path) -> Recording: ...
-
-    def _like_the_first(self, batch: fc.Batch) -> fc.Batch:
-        """Sequences differ in length between the files of a split bag, but a stream's cannot."""
-        empty = [replace(column, values=column.values[:0].copy()) for column in batch.columns]
-        own = {column.name: column for column in batch.columns}
-        columns = [
-            own.get(first.name)
-            or replace(
-                first, values=np.full(len(batch.time), "" if first.kind == "text" else np.nan)
-            )
-            for first in self._columns.setdefault(batch.stream, empty)
-        ]
-        return replace(batch, columns=columns)
 
 
 class Ros1Bag(_Bag):
