@@ -146,6 +146,16 @@ def test_a_32_bit_clock_runs_on_past_its_wrap(read):
     assert (log.times["ACC1"], log.notices) == (pytest.approx(ticks / 1e6), "")
 
 
+@pytest.mark.parametrize(("code", "seconds"), [("Q", [10, 4280]), ("I", [100, 4400])])
+def test_a_rare_message_keeps_its_time_in_a_log_about_as_long_as_a_32_bit_clock(
+    read, code, seconds
+):
+    often, rare = Kind(3, "ACC1", f"{code}f", "TimeUS,AccX"), Kind(4, "EV", f"{code}B", "TimeUS,Id")
+    wrap = 2 ** (8 * struct.calcsize(code))
+    records = ((rare if t in seconds else often)(t * 10**6 % wrap, 10) for t in range(0, 4500, 10))
+    assert read(often, rare, *records).times["EV"] == pytest.approx(seconds)
+
+
 def test_time_runs_on_through_a_reboot_even_if_types_are_renumbered(read):
     again, other = Kind(7, "ATT", "Qc", "TimeUS,Roll"), Kind(1, "BARO", "Qf", "TimeUS,Alt")
     log = read(LOG, again, other, *(again(t * 10**6, 0) for t in (1, 2, 3)), other(4 * 10**6, 9))

@@ -1,5 +1,6 @@
 """One running clock for all of a log's records, and its tie to UTC."""
 
+from collections import defaultdict
 from typing import Any
 
 import numpy as np
@@ -22,11 +23,15 @@ def stamp_field(layout: Layout) -> str | None:
 
 def record_times(log: Framed) -> tuple[Seconds, list[int]]:
     """Each record's time (none if no record has a stamp), and the records that follow a reboot."""
-    time = np.full(len(log.starts), np.nan)
+    clocks: dict[float, Seconds] = defaultdict(lambda: np.full(len(log.starts), np.nan))
     for message in log.messages:
         if message.layout.dtype and (field := stamp_field(message.layout)):
-            ticks = message.field(field)
-            time[message.rows] = counted_seconds(ticks, _TICKS_A_SECOND[field])
+            clocks[_TICKS_A_SECOND[field]][message.rows] = message.field(field)
+    # In the file's order: a rare message alone cannot tell a wrap from a long silence.
+    time = np.full(len(log.starts), np.nan)
+    for per_second, ticks in clocks.items():
+        counted = np.isfinite(ticks)
+        time[counted] = counted_seconds(ticks[counted], per_second)
     is_stamped = np.isfinite(time)
     stamps, rows = time[is_stamped], np.flatnonzero(is_stamped)
     if not len(stamps):
