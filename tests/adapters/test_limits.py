@@ -14,7 +14,7 @@ import h5py
 import numpy as np
 import pytest
 
-from recorder import test_matlab
+from recorder import test_matlab, test_tdms, test_ulog
 from recorder.test_hdf5 import TIME
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux keeps to the cap")
@@ -34,6 +34,7 @@ for path in pathlib.Path(sys.argv[1]).glob("*.*"):
 print(json.dumps(said))
 """
 MEGABYTE = bytes(2**20)
+TEXTS = ["x" * 2**20, *["y"] * 2000]
 
 
 def matlab_zeros():
@@ -63,7 +64,12 @@ def zeros(root):
 
 
 def one_long_text(root):
-    root["x"] = np.array([b"x" * 2**20, *[b""] * 2000], h5py.string_dtype())
+    root["x"] = np.array(TEXTS, h5py.string_dtype())
+
+
+def one_long_message():
+    texts = [b"x" * 60_000, *[b"y"] * 20_000]
+    return test_ulog.HEADER + b"".join(test_ulog.message("L", bytes(9) + it) for it in texts) + b"L"
 
 
 def cells_of_the_same_cells(root):
@@ -115,7 +121,16 @@ CLAIMS = {
     "nesting.matlab": (matlab_nesting, "cannot be read as channels"),
     "cells.matlab": (lambda: MAT_7_3 + hdf5(cells_of_the_same_cells), "cannot be read as channels"),
     "zeros.hdf5": (lambda: hdf5(zeros), "the limit is 512 MiB"),
-    "text.hdf5": (lambda: hdf5(one_long_text), "the limit is 512 MiB"),
+    "text.hdf5": (lambda: hdf5(one_long_text), "'x' fit no time vector"),
+    "text.matlab": (
+        lambda: test_matlab.version_5({"t": TIME, "y": TIME, "x": np.array(TEXTS, object)}),
+        "'x' fit no time vector",
+    ),
+    "text.tdms": (
+        lambda: test_tdms.tdms([("t", TIME), ("y", TIME), ("x", np.array(TEXTS, object))]),
+        "'Wing.x' fit no time vector",
+    ),
+    "text.ulog": (one_long_message, "cut short"),
     "hollow.hdf5": (lambda: hdf5(lambda it: it.create_dataset("x", (2**40,), "f8")), "'x' cannot"),
     "zeros.mcap": (mcap_zeros, "200 times a file's size"),
     "doubling.mcap": (lambda: mcap("T0 top" + DOUBLING, bytes(9)), "no definition that fits"),

@@ -1,4 +1,5 @@
 import io
+import os
 from pathlib import Path
 
 import h5py
@@ -9,6 +10,7 @@ from hypothesis import strategies as st
 
 import fusion_core as fc
 from adapters.readings import Readings
+from fusion_adapters.recorder.trees import isolation
 from fusion_adapters.recorder.trees.hdf5 import Hdf5
 
 TIME = np.arange(20) / 4
@@ -73,7 +75,7 @@ def test_a_clock_that_starts_again_runs_on_and_rows_without_time_are_counted(rea
     log = read({"t": np.r_[TIME, np.nan, TIME], "x": np.arange(41)})
     assert log.times["data"] == (np.arange(40) / 4).tolist()
     assert "starts again" in log.notices
-    assert "1 row(s)" in log.notices
+    assert ("1 row(s)" in log.notices, "records" in log.lost) == (True, True)
 
 
 def test_pictures_loops_and_unwritten_giants_are_passed_over(as_file):
@@ -105,6 +107,20 @@ def test_damage_that_stalls_the_library_is_an_error_and_the_next_file_is_read(as
         patch.setattr("fusion_adapters.recorder.trees.hdf5._PATIENCE", 0.5)
         Readings(Hdf5(), as_file(sound[:heap] + bytes(16) + sound[heap + 16 :]))
     assert Readings(Hdf5(), as_file(sound)).values("data/mode") == ["hover"] * 20
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="only POSIX forks")
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_the_reading_process_is_not_shared_with_a_fork_and_is_replaced_if_it_ended():
+    first = isolation.isolated(os.getpid)
+    if not (fork := os.fork()):
+        try:
+            os._exit(isolation.isolated(os.getpid) == first)
+        finally:
+            os._exit(2)
+    assert (os.waitpid(fork, 0)[1], isolation.isolated(os.getpid)) == (0, first)
+    isolation._end(isolation._child())
+    assert isolation.isolated(os.getpid) != first
 
 
 def test_netcdf_dimensions_and_other_references_are_passed_over(as_file):

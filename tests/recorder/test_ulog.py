@@ -213,6 +213,12 @@ def test_samples_appended_after_a_cut_message_are_kept(read):
     assert log.times["sensor_accel"] == [1, 3]
 
 
+def test_a_hard_fault_report_means_that_the_flights_end_is_lost(read):
+    key = b"char[4] hardfault_plain"
+    log = read(LOG, message("M", bytes([0, len(key)]) + key + b"dump"))
+    assert ("processor crashed" in log.notices, log.lost) == (True, {"end"})
+
+
 def test_a_log_from_an_incompatible_future_is_refused(read):
     with pytest.raises(fc.InputError, match="not supported"):
         read(HEADER, flags(2), DEFINITIONS, *SAMPLES)

@@ -1,6 +1,7 @@
 """What a format's conventions say about its fields, written as a table."""
 
 import re
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -49,7 +50,7 @@ def columns_of(name: str, values: NDArray[Any], meaning: Meaning) -> list[fc.Col
     if values.ndim > 1:
         elements = enumerate(values.T)
         return [c for at, each in elements for c in columns_of(f"{name}[{at}]", each, meaning)]
-    if values.dtype.kind in "SUO":
+    if is_text(values):
         return [fc.Column(name, as_text(values), kind="text")]
     unit, tag, invalid = meaning
     if unit in _FRACTIONS:
@@ -64,5 +65,14 @@ def as_text(values: NDArray[Any]) -> NDArray[Any]:
     if values.dtype.kind != "S":
         return values
     distinct, which = np.unique(values, return_inverse=True)
-    texts = [text.partition(b"\0")[0].decode(errors="replace") for text in distinct.tolist()]
-    return np.array(texts, str)[which]
+    decoded = [text.partition(b"\0")[0].decode(errors="replace") for text in distinct.tolist()]
+    return np.array(decoded, str)[which]
+
+
+def texts(items: Iterable[str]) -> NDArray[np.object_]:
+    """For texts of any length: in numpy's own type, each takes the room of the longest."""
+    return np.fromiter(items, object)
+
+
+def is_text(values: NDArray[Any]) -> bool:
+    return values.dtype.kind in "SUO"

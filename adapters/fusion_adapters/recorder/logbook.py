@@ -8,6 +8,8 @@ import numpy as np
 
 import fusion_core as fc
 
+from .glossary import texts
+
 CRITICAL, ERROR, WARNING, INFO, DEBUG = 2, 3, 4, 6, 7  # syslog's levels
 STREAM = "logged_messages"
 
@@ -20,12 +22,12 @@ class Entry(NamedTuple):
 
 def logged_messages(entries: Iterable[Entry], suffix: str = "") -> Iterator[fc.Batch]:
     if ordered := sorted(entries, key=lambda entry: entry.time):
-        time, level, text = map(np.array, zip(*ordered, strict=True))
+        time, level, text = zip(*ordered, strict=True)
         columns = [
-            fc.Column("text", text, kind="text"),
-            fc.Column("level", level, kind="discrete", tag="identifier"),
+            fc.Column("text", texts(text), kind="text"),
+            fc.Column("level", np.array(level), kind="discrete", tag="identifier"),
         ]
-        yield fc.Batch(STREAM + suffix, time, columns)
+        yield fc.Batch(STREAM + suffix, np.array(time), columns)
 
 
 def parameter_history(settings: Iterable[tuple[float, str, float]]) -> dict[str, Any]:

@@ -13,7 +13,7 @@ import fusion_core as fc
 
 from ...allowance import Allowance
 from ..clocks import Seconds, is_date
-from ..glossary import columns_of
+from ..glossary import columns_of, texts
 from ..logbook import CRITICAL, DEBUG, ERROR, INFO, STREAM, WARNING, Entry, logged_messages
 from ..names import Names
 from ..records import instances
@@ -118,4 +118,4 @@ def _batches(stream: str, message_type: str, table: Table, time: Seconds) -> Ite
 
 def _frames(table: Table) -> NDArray[Any] | None:
     frames = table.get("transforms[0].child_frame_id")
-    return None if frames is None else np.char.strip(frames.astype(str), "/")
+    return None if frames is None else texts(str(frame).strip("/") for frame in frames)

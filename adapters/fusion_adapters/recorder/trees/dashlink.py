@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 import fusion_core as fc
 
-from ..glossary import Glossary, Meaning
+from ..glossary import Glossary, Meaning, is_text
 from .tree import Series
 
 TAG = "flightfuse tag"
@@ -43,7 +43,7 @@ def is_layout(series: list[Series]) -> bool:
         and isinstance(each.attributes["Rate"], int | float)
         and each.attributes["Rate"] > 0
         and not isinstance(each.attributes["Units"], list)
-        and each.values.dtype.kind != "U"
+        and not is_text(each.values)
         for each in series
     )
 

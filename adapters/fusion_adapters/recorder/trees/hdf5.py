@@ -13,6 +13,7 @@ import fusion_core as fc
 
 from ...allowance import Allowance
 from ..extras import from_extra
+from ..glossary import texts
 from .isolation import deadline, isolated
 from .options import TreeOptions
 from .tree import Node, plain
@@ -49,7 +50,7 @@ class Walk:
     """Turns a file's groups and datasets into nodes, and never leaves the file."""
 
     def __init__(self, path: Path, convert: "Callable[[Any, Walk], Node]", patience: float) -> None:
-        self.allowance, self._convert, self._patience = Allowance(path), convert, patience
+        self._allowance, self._convert, self._patience = Allowance(path), convert, patience
         self._damaged = 0
         self._seen: set[Any] = set()
 
@@ -97,7 +98,7 @@ class Walk:
         if is_hollow or sum(n > 1 for n in dataset.shape) > 2:
             return None
         chunk_size = math.prod(dataset.chunks or [0]) * dataset.dtype.itemsize
-        self.allowance.spend(
+        self._allowance.spend(
             dataset.nbytes if chunk_size < _USUAL_CHUNK else max(dataset.nbytes, chunk_size)
         )
         deadline(self._patience + dataset.nbytes / 1e6)
@@ -138,14 +139,13 @@ def _node(item: Any, walk: Walk) -> Node:
     if isinstance(item, h5py.Group):
         return Node(None, walk.members(item), attributes)
     values = walk.contents(item)
-    return Node() if values is None else _array(values, attributes, walk.allowance)
+    return Node() if values is None else _array(values, attributes)
 
 
-def _array(values: Any, attributes: dict[str, Any], allowance: Allowance) -> Node:
+def _array(values: Any, attributes: dict[str, Any]) -> Node:
     if names := values.dtype.names:
-        return Node(None, {name: _array(values[name], {}, allowance) for name in names}, attributes)
+        return Node(None, {name: _array(values[name], {}) for name in names}, attributes)
     if values.dtype.kind == "O" and all(isinstance(item, bytes) for item in values.flat):
-        # Every text becomes as long as the longest, at four bytes a character.
-        allowance.spend(4 * values.size * max(map(len, values.flat), default=0))
-        values = values.astype(bytes)
+        decoded = texts(item.decode(errors="replace") for item in values.flat)
+        return Node(decoded.reshape(values.shape), None, attributes)
     return Node() if values.dtype.kind in "OV" else Node(values, None, attributes)

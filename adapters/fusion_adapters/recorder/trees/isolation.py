@@ -24,6 +24,10 @@ _turn = Lock()
 def isolated(work: Callable[[], T]) -> T:
     """Raises ChildProcessError if the work crashes, or misses a `deadline`."""
     with _turn:
+        # It may have been killed while idle. A forked copy of this process sees it as ended too,
+        # and so never shares its pipes.
+        if _child().poll() is not None:
+            _child.cache_clear()
         child = _child()
         try:
             pickle.dump(work, child.stdin)

@@ -13,7 +13,7 @@ from . import hdf5
 from .matlab_5 import HEADER_SIZE, Variables
 from .matlab_values import cell_of, struct_of
 from .options import TreeOptions
-from .tree import Node
+from .tree import Node, plain
 
 _VERSIONS = {b"\0\1IM": "<", b"\1\0MI": ">", b"\0\2IM": "hdf5", b"\2\0MI": "hdf5"}
 
@@ -51,7 +51,7 @@ class Matlab(TreeOptions, fc.Adapter):
 def _from_hdf5(item: Any, walk: hdf5.Walk) -> Node:
     import h5py
 
-    kind = bytes(item.attrs.get("MATLAB_class", b"")).decode()
+    kind = plain(item.attrs.get("MATLAB_class", ""))
     if "MATLAB_object_decode" in item.attrs or "MATLAB_sparse" in item.attrs:
         return Node()
     if isinstance(item, h5py.Group):

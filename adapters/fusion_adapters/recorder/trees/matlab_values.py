@@ -4,6 +4,7 @@ from collections import Counter
 
 import numpy as np
 
+from ..glossary import is_text, texts
 from .tree import Node
 
 
@@ -19,8 +20,9 @@ def struct_of(rows: list[dict[str, Node]]) -> Node:
 def cell_of(cells: list[Node]) -> Node:
     if all(map(_is_single, cells)):
         arrays = [cell.values.ravel() for cell in cells if cell.values is not None]
-        is_text = any(array.dtype.kind == "U" for array in arrays)
-        return Node(np.array([a[0] if a.size else "" if is_text else np.nan for a in arrays]))
+        if any(map(is_text, arrays)):
+            return Node(texts(str(array[0]) if array.size else "" for array in arrays))
+        return Node(np.array([array[0] if array.size else np.nan for array in arrays]))
     labels = [_label(cell) for cell in cells]
     uses = Counter(labels)
     names = (x if x and uses[x] == 1 else str(at + 1) for at, x in enumerate(labels))
@@ -44,6 +46,6 @@ def _is_single(node: Node) -> bool:
 def _label(struct: Node) -> str:
     for name in ("label", "name", "Name"):
         text = (struct.members or {}).get(name, Node()).values
-        if text is not None and text.size == 1 and text.dtype.kind == "U":
+        if text is not None and text.size == 1 and is_text(text):
             return str(text.item()).strip("<> ")
     return ""

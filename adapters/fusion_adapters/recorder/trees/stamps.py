@@ -3,6 +3,7 @@
 import re
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 import polars as pl
@@ -14,6 +15,7 @@ from ...tabular.jumps import Unwrapper, find_resets
 from ...tabular.names import spelled
 from ...tabular.options import TimeUnit, how_to_set
 from ..clocks import Seconds, is_date
+from ..glossary import is_text
 from .tree import UNIT, Series
 
 _PLAIN_NAME = f"(t|tout|tvec|times?|timevec(tor)?|(time)?stamps?)({'|'.join(SPELLINGS.values())})?"
@@ -63,11 +65,11 @@ class Clock:
     def __init__(self, path: Path, vector: Series, unit: TimeUnit | None) -> None:
         self._path, self._vector = path, vector
         self.notices: list[fc.Notice] = []
-        self.known = np.isfinite(vector.values) if vector.values.dtype.kind != "U" else None
+        self.known = None if is_text(vector.values) else np.isfinite(vector.values)
         if self.known is None or not self.known.any():
             raise fc.InputError(path, f"the time vector {vector.path!r} holds no numbers.")
         if missing := np.count_nonzero(~self.known):
-            self._say(f"has no value in {missing:,} row(s), which were skipped.")
+            self._say(f"has no value in {missing:,} row(s), which were skipped.", "records")
         self.seconds = self._as_seconds(unit)
         # GPS seconds pass for a date, ten years early.
         self.is_utc = bool(is_date(np.median(self.seconds))) and "gps" not in _words(vector.name)
@@ -91,8 +93,8 @@ class Clock:
         seconds = Unwrapper([2**32 / per_second], time_of_day=False).unwrap(ticks / per_second)
         return seconds + _unix_time(epoch)
 
-    def _say(self, text: str) -> None:
-        self.notices.append(fc.Notice(f"the time vector {self._vector.path!r} {text}"))
+    def _say(self, text: str, lost: Literal["records"] | None = None) -> None:
+        self.notices.append(fc.Notice(f"the time vector {self._vector.path!r} {text}", lost))
 
 
 def _unix_time(epoch: str) -> float:
@@ -114,7 +116,7 @@ def _looks_like_time(series: Series) -> bool:
     kind = series.values.dtype.kind
     if kind != "M" and not (_is_plainly_named(series) or _words(series.name) & _TIME_WORDS):
         return False
-    if kind in "Ub":
+    if kind == "b" or is_text(series.values):
         return False
     known = series.values[np.isfinite(series.values)]
     rises, falls = np.sum(known[1:] > known[:-1]), np.sum(known[1:] < known[:-1])

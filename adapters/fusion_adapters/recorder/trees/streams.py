@@ -12,6 +12,7 @@ import fusion_core as fc
 
 from ...tabular.options import how_to_set
 from ..clocks import is_date
+from ..glossary import is_text
 from ..names import Names, distinct
 from . import dashlink
 from .options import TreeOptions
@@ -83,7 +84,7 @@ def _sort_by_time(
 def _column(series: Series, stream: tuple[str, ...], values: NDArray[Any]) -> fc.Column:
     inside = series.group[len(stream) :] if series.group[: len(stream)] == stream else series.group
     name = ".".join((*inside, series.name)).replace("/", ".")
-    if values.dtype.kind == "U":
+    if is_text(values):
         return fc.Column(name, values, kind="text")
     if values.dtype.kind == "M":
         seconds = (values - np.datetime64(0, "s")) / np.timedelta64(1, "s")
@@ -109,7 +110,8 @@ def _filled(values: NDArray[Any], length: int) -> NDArray[Any]:
     """A channel that ends before its stream has no samples after that."""
     if len(values) == length:
         return values
-    nothing = {"U": "", "M": np.datetime64("NaT")}.get(values.dtype.kind, np.nan)
+    missing = np.datetime64("NaT") if values.dtype.kind == "M" else np.nan
+    nothing = "" if is_text(values) else missing
     return np.concatenate([values, np.full(length - len(values), nothing)])
 
 

@@ -85,6 +85,4 @@ def _channel(channel: Any) -> tuple[str, Node]:
         offset = attributes.get("wf_start_offset", 0.0)
         timing = {"rate": float(f"{1 / period:.12g}"), "t0": offset + began * is_date(began)}
         attributes = timing | attributes
-    return channel.name, Node(
-        values.astype(str) if values.dtype == object else values, None, attributes
-    )
+    return channel.name, Node(values, None, attributes)

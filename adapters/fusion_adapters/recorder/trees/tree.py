@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...tabular.names import first_named, spelled
-from ..glossary import as_text
+from ..glossary import as_text, is_text
 from ..logbook import as_json
 
 RATE = "(sampl(e|ing))?rate(hz)?|sampl(e|ing)freq(uency)?(hz)?|fs"
@@ -80,7 +80,7 @@ class Leaves:
         for name, node in members.items():
             if node.members is not None and len(path) < _DEEPEST_NESTING:
                 yield from self._walk(node, (*path, name), shared)
-            elif node.values is None or node.values.dtype.kind not in "biufSUM":
+            elif node.values is None or node.values.dtype.kind not in "biufSUOM":
                 self.unread.append(".".join((*path, name)))
             else:
                 attributes = {key: plain(value) for key, value in node.attributes.items()}
@@ -136,5 +136,5 @@ def _timing(attributes: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _names_columns(name: str, node: Node) -> bool:
-    is_text = node.values is not None and node.values.dtype.kind in "SU"
-    return is_text and bool(first_named(f"{_COLUMN_NAMES}|{UNIT}", [name]))
+    holds_text = node.values is not None and is_text(node.values)
+    return holds_text and bool(first_named(f"{_COLUMN_NAMES}|{UNIT}", [name]))

@@ -139,4 +139,6 @@ def _mishaps(log: Framed, topics: list[Topic]) -> Iterator[fc.Notice]:
             f"in which it lost {sum(pauses):,} ms of data."
         )
     if any(b" hardfault_plain" in text[: 2 + text[1]] for text in log.payloads("M").values()):
-        yield fc.Notice("the log holds a hard-fault report: the autopilot's processor crashed.")
+        # PX4 appends it, at the next boot, to the log that the crash ended.
+        text = "the log holds a hard-fault report: the autopilot's processor crashed."
+        yield fc.Notice(text, lost="end")
