@@ -111,6 +111,16 @@ def test_the_setup_record_places_measurements_in_the_major_frame(decode, monkeyp
     assert (read["pcm_5.backwards/backwards"][0], read["pcm_5.older/older"][0]) == (0b0111, 6)
 
 
+def test_measurements_beyond_the_limit_of_places_are_named_and_the_rest_are_read(
+    decode, monkeypatch
+):
+    monkeypatch.setattr("fusion_adapters.instrumentation.chapter10.tmats._MOST_PLACES", 4)
+    definitions = (measurement(n, f"m{n}", (1, 1, 1, 1, "FW")) for n in (1, 2, 3))
+    read = decode(Chapter10, b"".join(recording([[1, 2]] * 6, "packed", *definitions)))
+    assert read["pcm_5.m2/m2"][:2] == [1, 2]
+    assert "m3 (measurements may lie in at most 4 places" in read.notices
+
+
 PAIRS = "C-1/DCT:PRS C-1/PS3-1:0 C-1/PS4-1:0 C-1/PS3-2:4 C-1/PS4-2:16 C-1/PS3-3:1 C-1/PS4-3:1"
 
 

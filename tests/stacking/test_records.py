@@ -1,3 +1,4 @@
+import gzip
 import io
 
 import numpy as np
@@ -89,6 +90,22 @@ def test_a_table_saved_another_way_gives_the_same_chances(ahead, tmp_path):
 def test_a_table_that_does_not_fit_the_model_is_explained(ahead, tmp_path, change, message):
     with pytest.raises(fc.InputError, match=message):
         predictions(saved(tmp_path, change(pumps(1, 2)[0])), ahead)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"1 2\n", "cannot be read"),
+        (gzip.compress(b"")[:10] + b"\xff" * 9, "cannot be read"),
+        (gzip.compress(b"1 2\n" * 300), "the limit is"),
+    ],
+    ids=["not gzip", "damaged", "too long"],
+)
+def test_a_bad_table_without_a_header_is_explained(tmp_path, monkeypatch, content, message):
+    monkeypatch.setattr("fusion_plugins.stacking.sheets._LONGEST_TEXT", 1000)
+    (path := tmp_path / "records.txt.gz").write_bytes(content)
+    with pytest.raises(fc.InputError, match=message):
+        Sheet(path, header=False)
 
 
 def test_the_last_column_is_the_class_and_a_header_is_optional(tmp_path):

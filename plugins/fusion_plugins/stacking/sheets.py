@@ -2,6 +2,7 @@
 
 import gzip
 import logging
+import zlib
 from collections.abc import Collection
 from difflib import get_close_matches
 from pathlib import Path
@@ -18,6 +19,7 @@ log = logging.getLogger(__name__)
 _DAYS = ("%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%d %b %Y", "%d-%b-%Y")
 _CLOCKS = ("", " %H:%M", " %H:%M:%S%.f", " %H:%M:%S%.f%#z")
 _EARLIEST = -25_000  # days from 1970: before it, a year of two digits was read as it stands
+_LONGEST_TEXT = 2**27  # characters; split into cells, it takes ten times the room
 _UNLABELLED = ("", "?", "na", "n/a", "#n/a", "nan", "null")
 
 
@@ -109,9 +111,12 @@ class Sheet:
         opener = gzip.open if self.path.suffix == ".gz" else open
         try:
             with opener(self.path, "rt", encoding="utf-8-sig") as file:
-                text = file.read()
-        except (EOFError, UnicodeError) as error:
+                text = file.read(_LONGEST_TEXT + 1)
+        except (EOFError, UnicodeError, gzip.BadGzipFile, zlib.error) as error:
             raise fc.InputError(self.path, f"cannot be read: {error}.") from error
+        if len(text) > _LONGEST_TEXT:
+            cause = f"without a header, the limit is {_LONGEST_TEXT >> 20} MiB of text."
+            raise fc.InputError(self.path, f"{cause} Add a row of column names.")
         separator = next((each for each in "\t," if each in text), None)
         rows = [line.split(separator) for line in text.splitlines() if line.strip()]
         if ";" in text or len({*map(len, rows)}) > 1:

@@ -11,8 +11,6 @@ from ..parameters import Parameter, Part, Sample
 from .conversions import calibrated
 from .tmats import Attributes, Setup, Unreadable
 
-_MOST_SAMPLES = 2**12  # of one measurement in a major frame
-
 # A measurement's name, and how to make its parameter. That may fail, for it alone.
 Definition = tuple[str, Callable[[], Parameter]]
 
@@ -46,19 +44,16 @@ def merged(
 def in_pcm(setup: Setup, channel: Attributes) -> Iterator[Definition]:
     frame = setup.link("P", channel)
     for item in setup.link("D", channel).at(1).each("MN"):
-        yield item.text("MN"), partial(_pcm_parameter, item, frame)
+        yield item.text("MN"), partial(_pcm_parameter, item, frame, setup)
 
 
-def _pcm_parameter(item: Attributes, frame: Attributes) -> Parameter:
+def _pcm_parameter(item: Attributes, frame: Attributes, setup: Setup) -> Parameter:
     order = item.word("MN3", "D").replace("D", frame.word("F2", "M"))
     whole = _without_parity(item, frame)
     match item.word("LT", "WDFR"):
         case "WDFR":
-            samples = [
-                s
-                for place in item.each("WP", depth=2)
-                for s in _located(place, frame, whole, order)
-            ]
+            places = item.each("WP", depth=2)
+            samples = [s for place in places for s in _located(place, frame, setup, whole, order)]
         case "MF":
             samples = [
                 _masked(item.whole("MF"), item.word("MFM", "FW").replace("FW", whole), order)
@@ -76,22 +71,22 @@ def _without_parity(item: Attributes, frame: Attributes) -> str:
     return f"0{data}" if item.word("MN2", "D").replace("D", frame.word("F4")) == "L" else f"{data}0"
 
 
-def _located(place: Attributes, frame: Attributes, whole: str, order: str) -> Iterator[Sample]:
+def _located(
+    place: Attributes, frame: Attributes, setup: Setup, whole: str, order: str
+) -> Iterator[Sample]:
     words, frames = frame.whole("MF1") - 1, frame.whole("MF\\N", 1, range(1, 257))
     fragments = []
     for it in sorted(place.each("WP"), key=lambda it: it.whole("WFP", 1)):
         numbers = _stepped(it.whole("WP"), it.whole("WI", 0), it.whole("EWP", words))
         subframes = _stepped(it.whole("FP", 1), it.whole("FI", 1), it.whole("EFP", frames))
-        if len(numbers) * len(subframes) > _MOST_SAMPLES and len(subframes) < frames:
-            raise Unreadable("it is sampled in too many places")
         mask = it.word("WFM", "FW").replace("FW", whole)
         parts = _masked(0, mask, it.word("WFT", "D").replace("D", order))
+        is_in_all = len(subframes) == frames
+        setup.count_places(len(parts) * len(numbers) * (1 if is_in_all else len(subframes)))
         fragments.append(
             [
                 tuple(replace(part, word=word, subframe=subframe) for part in parts)
-                for subframe, word in product(
-                    [None] if len(subframes) == frames else subframes, numbers[:_MOST_SAMPLES]
-                )
+                for subframe, word in product([None] if is_in_all else subframes, numbers)
             ]
         )
     return map(_joined, zip(*fragments, strict=False))

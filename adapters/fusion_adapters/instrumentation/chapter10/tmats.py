@@ -8,6 +8,7 @@ from collections import defaultdict
 from datetime import date, timedelta
 
 SLOWEST_RATE = 1e-3  # a second, of bits or samples
+_MOST_PLACES = 2**19  # that hold PCM measurements; one line can name millions
 
 # Only at the start of a line or after a semicolon, because comments quote attributes.
 _ATTRIBUTE = re.compile(
@@ -74,7 +75,7 @@ class Setup:
             for index in indices.split("-")[1:]:
                 item = item.at(int(index))
             item.values = values
-        self.general = groups["G"]
+        self.general, self._places = groups["G"], 0
         self.recorders = [group for name, group in groups.items() if name[0] == "R"]
         self._channels = {
             it.text("TK1").lstrip("0"): it for group in self.recorders for it in group.each("TK1")
@@ -88,6 +89,11 @@ class Setup:
     @property
     def has_conversions(self) -> bool:
         return any(letter == "C" for letter, _ in self._linked)
+
+    def count_places(self, count: int) -> None:
+        if self._places + count > _MOST_PLACES:
+            raise Unreadable(f"measurements may lie in at most {_MOST_PLACES:,} places in all")
+        self._places += count
 
     def channel(self, number: int) -> Attributes:
         return self._channels.get(str(number)) or Attributes("R-x", "-n")
