@@ -6,6 +6,21 @@ import numpy as np
 
 import fusion_core as fc
 
+EXTREMES = b"\0\0\0\0", b"\xff" * 8, b"\xff\xff\xff\x7f", b"\0\0\xc0\x7f", b"9" * 20, b"-", b"nan"
+
+
+def spoilt(content, random):
+    """With bytes changed, dropped, put in, or copied from elsewhere, or cut short."""
+    for _ in range(random.randint(1, 4)):
+        at, origin = (random.randint(0, len(content)) for _ in range(2))
+        size = random.choice([1, 1, 2, 4, 8, 50])
+        piece = random.choice(
+            [random.randbytes(size), random.choice(EXTREMES), content[origin : origin + size], b""]
+        )
+        replaced = random.choice([*[len(piece)] * 6, 0, size, len(content)])
+        content = content[:at] + piece + content[at + replaced :]
+    return content
+
 
 def check_reading(adapter, path):
     adapter.recognises(path, path.read_bytes()[: 2**16])
@@ -13,6 +28,10 @@ def check_reading(adapter, path):
         readings = list(adapter().read(path))
     except fc.InputError:
         return
+    check_batches(readings)
+
+
+def check_batches(readings):
     layouts = {}
     for reading in readings:
         if isinstance(reading, fc.Batch):

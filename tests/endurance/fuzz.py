@@ -19,7 +19,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 
 
 def main(names, folder, *options):
-    with atheris.instrument_imports(include=["fusion_adapters"]):
+    with atheris.instrument_imports(include=["fusion_adapters", "fusion_core.tables"]):
         import fusion_core as fc
         from adapters.any_bytes import check_reading, check_storing
         from adapters.specimens import specimens
