@@ -53,7 +53,7 @@ def flightfuse_detectors() -> list[str]:
 def flightfuse_assessors() -> list[str]:
     return [
         "fusion_plugins.envelope:Envelope",
-        "fusion_plugins.novelty:BeyondBaseline",
+        "fusion_plugins.envelope:BeyondBaseline",
         "fusion_plugins.stacking.assessor:FaultPrediction",
         "fusion_plugins.few_shot.assessor:FewShot",
     ]

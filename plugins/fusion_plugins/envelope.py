@@ -1,13 +1,14 @@
-"""Values far outside anything that the baseline saw."""
+"""Asks for a review of what lies outside anything that the baseline saw."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 import fusion_core as fc
 
-from .habits import independent_samples
-from .novelty import beyond_in_words
+from .habits import independent_samples, reaches
+from .novelty import CONDITIONS, LEAST_EXCESS
 
 _MARGIN = 0.2  # of a channel's range
 
@@ -23,11 +24,7 @@ class Envelope(fc.Assessor):
     live = True
 
     def fit(self, baseline: fc.Baseline) -> None:
-        reach: dict[str, fc.Floats] = {}  # each recording's highest values, and its lowest negated
-        for block in baseline.unabridged:
-            furthest = np.array([np.fmax.reduce(block.values), -np.fmin.reduce(block.values)])
-            reach[block.recording] = np.fmax(furthest, reach.get(block.recording, np.nan))
-        ranked = np.sort([*reach.values()], axis=0).clip(-1e100, 1e100)
+        ranked = np.sort(reaches(baseline), axis=0).clip(-1e100, 1e100)
         known = np.isfinite(ranked).sum(axis=0, keepdims=True)
         extreme, usual = (
             np.take_along_axis(ranked, at, 0)[0] for at in (known - 1, (known - 1) // 2)
@@ -63,9 +60,45 @@ class Envelope(fc.Assessor):
             start, end, when, peak = time[[span.start, span.stop - 1, first, at]].tolist()
             channel = block.channels[int(column[at])]
             suspect = fc.Suspect(channel.name, 1.0, channel.unit, float(seen[at]), float(limit[at]))
-            score, rule = float(0.8 - 0.3 / excess[at]), f"{beyond_in_words(suspect)}."
+            score, rule = float(0.8 - 0.3 / excess[at]), f"{_in_words(suspect)}."
             found.append(fc.Event(start, end, when, "review", score, peak, (suspect,), rule=rule))
         return fc.Assessment(events=[event for event in found if not _is_covered(event, events)])
+
+
+class BeyondBaseline(fc.Assessor):
+    """Asks for a review where the flight is faster, higher or heavier than any in the baseline."""
+
+    name = "beyond_baseline"
+    live = True
+    needs = fc.Needs(channels=tuple(CONDITIONS), derivers=("novelty",))
+
+    def assess(self, blocks: Iterable[fc.Block], events: Sequence[fc.Event]) -> fc.Assessment:
+        times, tables = [], []
+        for block in blocks:
+            novelty = block.derived["novelty"]
+            times.append(block.time)
+            tables.append([novelty.tagged(tag).values for tag in ("reading", "highest", "excess")])
+        time, (readings, highest, excess) = np.concatenate(times), np.concatenate(tables, axis=1)
+        found = []
+        for tag, word in CONDITIONS.items():
+            own = excess * [channel.tag == tag for channel in block.channels]
+            for span in fc.bridged(time, own.any(axis=1)):
+                step, column = np.unravel_index(own[span].argmax(), own[span].shape)
+                at, channel = (span.start + step, column), block.channels[column]
+                seen, limit = float(readings[at]), float(highest[at])
+                start, end, peak = time[[span.start, span.stop - 1, at[0]]].tolist()
+                score = float(0.8 - 0.3 * LEAST_EXCESS / own[at])
+                suspect = fc.Suspect(channel.name, 1.0, channel.unit, seen, limit)
+                what = f"{_in_words(suspect)}, {word} than any flight in it"
+                rule = f"{what}. Evidence that rests on the baseline counts for less here."
+                event = fc.Event(start, end, start, "review", score, peak, (suspect,))
+                found.append(replace(event, rule=rule, summary=what))
+        return fc.Assessment(events=found)
+
+
+def _in_words(suspect: fc.Suspect) -> str:
+    seen, limit = (f"{float(f'{value:.4g}'):g}" for value in (suspect.seen, suspect.expected))
+    return f"Beyond the baseline: {seen} {suspect.unit}".strip() + f" against {limit}"
 
 
 def _is_covered(event: fc.Event, others: Sequence[fc.Event]) -> bool:

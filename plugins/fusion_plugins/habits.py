@@ -1,8 +1,9 @@
 """What is usual: for a channel earlier in the same flight, and for a measure across a baseline."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import lru_cache
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -80,6 +81,18 @@ def after_history(block: fc.Block, own: fc.Floats) -> fc.Floats:
     table = np.zeros((len(block.time), *own.shape[1:]))
     table[len(table) - len(own) :] = own
     return table
+
+
+def reaches(
+    baseline: fc.Baseline, measure: Callable[[fc.Block], fc.Floats] = attrgetter("values")
+) -> fc.Floats:
+    """(recording, 2, column): the highest values over every step, and the lowest negated."""
+    reach: dict[str, fc.Floats] = {}
+    for block in baseline.unabridged:
+        values = measure(block)
+        furthest = [np.fmax.reduce(values), -np.fmin.reduce(values)]
+        reach[block.recording] = np.fmax(furthest, reach.get(block.recording, np.nan))
+    return np.array([*reach.values()])
 
 
 def usual_peaks(measures: Iterable[tuple[fc.Block, fc.Floats]], steps: int) -> fc.Floats:

@@ -1,6 +1,5 @@
 """Flight conditions that the baseline never reached. New is not faulty."""
 
-from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -8,11 +7,12 @@ import numpy as np
 
 import fusion_core as fc
 
-from .habits import MEMORY
+from .derived.past import highest
+from .habits import MEMORY, reaches
 
-_CONDITIONS = {"airspeed": "faster", "altitude": "higher", "weight": "heavier"}
+CONDITIONS = {"airspeed": "faster", "altitude": "higher", "weight": "heavier"}
 _SMOOTHING = 2.0  # seconds
-_MARGIN = 0.1  # of a condition's scale
+LEAST_EXCESS = 0.1  # of a condition's scale
 _THINNER_AIR = 600.0  # metres of height that change an aircraft's behaviour noticeably
 _BRIEFLY = 40  # steps
 _COMMON = 0.95  # the quantile above which the baseline thins out
@@ -67,82 +67,39 @@ class Novelty(fc.Deriver):
     """
 
     name = "novelty"
-    needs = fc.Needs(channels=tuple(_CONDITIONS))
+    needs = fc.Needs(channels=tuple(CONDITIONS))
     history = _SMOOTHING
 
     def fit(self, baseline: fc.Baseline) -> None:
-        sample = np.concatenate([self._readings(block) for block in baseline])
+        blocks = list(baseline)
+        sample = np.concatenate([self._readings(block) for block in blocks])
         self.common_ = np.array([_highest_common(column) for column in sample.T])
-        ends = []
-        for block in baseline.unabridged:
-            readings = self._readings(block)
-            ends += [np.fmin.reduce(readings), np.fmax.reduce(readings)]
-        lowest, self.highest_ = np.fmin.reduce(ends), np.fmax.reduce(ends)
-        least = [_noticeable(*pair) for pair in zip(block.channels, self.highest_, strict=True)]
+        reach = np.fmax.reduce(reaches(baseline, self._readings))
+        self.highest_, lowest = reach[0], -reach[1]
+        least = [_noticeable(*pair) for pair in zip(blocks[0].channels, self.highest_, strict=True)]
         self.scale_ = np.fmax(self.highest_ - lowest, least) + 1e-30
 
     def derive(self, block: fc.Block) -> fc.Derived:
         readings = self._readings(block)
         excess = np.nan_to_num((readings - self.highest_) / self.scale_)
-        excess *= excess > _MARGIN
+        excess *= excess > LEAST_EXCESS
         # Predictions start to err where the baseline thins out, before its very edge.
         rarity = np.nan_to_num((readings - self.common_) / self.scale_).clip(0)
-        highest = np.broadcast_to(self.highest_, readings.shape)
+        top = np.broadcast_to(self.highest_, readings.shape)
         channels = [replace(c, tag=tag) for tag in ("reading", "highest") for c in block.channels]
         channels += [
             replace(c, unit="", tag=t) for t in ("excess", "rarity") for c in block.channels
         ]
-        return fc.Derived(channels, np.hstack([readings, highest, excess, rarity]))
+        return fc.Derived(channels, np.hstack([readings, top, excess, rarity]))
 
     def _readings(self, block: fc.Block) -> fc.Floats:
         # A channel that is only called "altitude", as in a table of errors, is no condition.
-        meant = [1.0 if channel.tag in _CONDITIONS else np.nan for channel in block.channels]
+        meant = [1.0 if channel.tag in CONDITIONS else np.nan for channel in block.channels]
         return fc.trailing_mean(block.values.clip(-1e15, 1e15) * meant, block.steps(_SMOOTHING))
 
 
-class BeyondBaseline(fc.Assessor):
-    """Asks for a review where the flight is faster, higher or heavier than any in the baseline."""
-
-    name = "beyond_baseline"
-    live = True
-    needs = fc.Needs(channels=tuple(_CONDITIONS), derivers=("novelty",))
-
-    def assess(self, blocks: Iterable[fc.Block], events: Sequence[fc.Event]) -> fc.Assessment:
-        times, tables = [], []
-        for block in blocks:
-            novelty = block.derived["novelty"]
-            times.append(block.time)
-            tables.append([novelty.tagged(tag).values for tag in ("reading", "highest", "excess")])
-        time, (readings, highest, excess) = np.concatenate(times), np.concatenate(tables, axis=1)
-        found = []
-        for tag, word in _CONDITIONS.items():
-            own = excess * [channel.tag == tag for channel in block.channels]
-            for span in fc.bridged(time, own.any(axis=1)):
-                step, column = np.unravel_index(own[span].argmax(), own[span].shape)
-                at, channel = (span.start + step, column), block.channels[column]
-                seen, limit = float(readings[at]), float(highest[at])
-                start, end, peak = time[[span.start, span.stop - 1, at[0]]].tolist()
-                score = float(0.8 - 0.3 * _MARGIN / own[at])
-                suspect = fc.Suspect(channel.name, 1.0, channel.unit, seen, limit)
-                what = f"{beyond_in_words(suspect)}, {word} than any flight in it"
-                rule = f"{what}. Evidence that rests on the baseline counts for less here."
-                event = fc.Event(start, end, start, "review", score, peak, (suspect,))
-                found.append(replace(event, rule=rule, summary=what))
-        return fc.Assessment(events=found)
-
-
-def beyond_in_words(suspect: fc.Suspect) -> str:
-    seen, limit = (f"{float(f'{value:.4g}'):g}" for value in (suspect.seen, suspect.expected))
-    return f"Beyond the baseline: {seen} {suspect.unit}".strip() + f" against {limit}"
-
-
 def _highest(values: fc.Floats, steps: int) -> fc.Floats:
-    """Over each step and those before it, as a column."""
-    from scipy.ndimage import maximum_filter1d
-
-    return np.asarray(maximum_filter1d(values, steps, mode="nearest", origin=(steps - 1) // 2))[
-        :, None
-    ]
+    return highest(values, steps)[:, None]
 
 
 def _highest_common(readings: fc.Floats) -> float:
@@ -150,10 +107,10 @@ def _highest_common(readings: fc.Floats) -> float:
     return float(np.quantile(known, _COMMON)) if len(known) else np.nan
 
 
-def _noticeable(channel: fc.Channel, highest: float) -> float:
+def _noticeable(channel: fc.Channel, top: float) -> float:
     """A baseline flown at one condition has next to no range, so a scale is never under this."""
     if channel.tag != "altitude":
-        return abs(highest) / 10
+        return abs(top) / 10
     try:
         return float(fc.convert(np.array(_THINNER_AIR), "m", channel.unit or "ft"))
     except ValueError:

@@ -1,21 +1,20 @@
 """Each camera against the gyro."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 import fusion_core as fc
 
+from ..derived.past import latest
 from ..kinematics import GYRO, IMAGE_MOTION, turn_by_camera, turn_by_gyro
-from .windows import Window, known_when, on_grid
+from .detector import Disagreement
+from .windows import Window, known_when
 
 _MEMORY, _UNLEARNED, _RECENT, _SMOOTHING = 60.0, 10.0, 4.0, 1.5  # seconds
 _LAG = 0.3  # seconds; lags of this order are learned
 _LEAST_PAST = 10.0  # seconds
-_BEYOND_DOUBT = 4.5
 
 
-class CameraDisagreement(fc.Detector, fc.Monitor):
+class CameraDisagreement(Disagreement):
     """Flags a picture that stops turning with the gyro: a failed gyro, or a camera come loose.
 
     The camera's mounting and its lag are learned from the last minute.
@@ -26,10 +25,10 @@ class CameraDisagreement(fc.Detector, fc.Monitor):
     caution = 3.0
     needs = fc.Needs(native=(*GYRO, *IMAGE_MOTION), timed=True)
     history = _MEMORY + _RECENT + 2 * _SMOOTHING + 3.0
-
-    def fit(self, baseline: fc.Baseline) -> None:
-        if not any(np.isfinite(self.score(block).total).any() for block in baseline):
-            raise fc.NothingToLearn("no camera's motion is tied to a gyro")
+    symptom = "The picture no longer turns as the gyro says"
+    unpaired = "no camera's motion is tied to a gyro"
+    beyond_doubt = 4.5
+    level = "review"
 
     def score(self, block: fc.Block) -> fc.Scores:
         total, parts = np.full(len(block.time), np.nan), dict[str, fc.Floats]()
@@ -43,11 +42,6 @@ class CameraDisagreement(fc.Detector, fc.Monitor):
                 for channel in (*others.find(*GYRO), spin):
                     parts[channel.name] = np.fmax(parts.get(channel.name, np.nan), scores)
         return fc.Scores(total, list(parts), np.column_stack([*parts.values()]) if parts else None)
-
-    def check(self, block: fc.Block) -> Iterator[fc.Breach]:
-        if (scores := self.score(block)).names:
-            what = "The picture no longer turns as the gyro says"
-            yield fc.Breach(what, scores.names, scores.total / _BEYOND_DOUBT, "review")
 
 
 def _parting(block: fc.Block, seen: fc.Series, felt: fc.Series) -> fc.Floats:
@@ -79,4 +73,4 @@ def _parting(block: fc.Block, seen: fc.Series, felt: fc.Series) -> fc.Floats:
     novelty = (inverse * lately[0]).sum(axis=(1, 2)) / x.shape[1]
     usual = error(*moments) * (1 + novelty) / 2 + 0.005 * lately[2] + 0.007**2
     ready = Window(time, _MEMORY, _UNLEARNED + _LEAST_PAST).count > 0
-    return on_grid(block, known_when(time, felt), np.sqrt(parting / usual) * ready, 2.0)
+    return latest(block, known_when(time, felt), np.sqrt(parting / usual) * ready, 2.0)

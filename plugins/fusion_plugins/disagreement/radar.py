@@ -1,13 +1,13 @@
 """The radar against onboard navigation."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 import fusion_core as fc
 
+from ..derived.past import latest
 from ..kinematics import over_ground, turned
-from .windows import Window, known_when, on_grid
+from .detector import Disagreement
+from .windows import Window, known_when
 
 _ABOARD = ("latitude", "longitude")
 _TRACKED = ("tracked_latitude", "tracked_longitude")
@@ -16,10 +16,9 @@ _LONGEST_SCAN = 15.0  # seconds between a slow radar's plots
 _LONGEST_LAG, _TURN = 2.0, 0.02  # seconds; radians
 _PLOTS = 5  # in a median
 _WANDER = 0.15  # seconds of flight: how far a radar's own errors may move within the memory
-_BEYOND_DOUBT = 5.5
 
 
-class RadarDisagreement(fc.Detector, fc.Monitor):
+class RadarDisagreement(Disagreement):
     """Flags an onboard position that moves away from where the radar sees the aircraft.
 
     A steady offset, lag or turn between the two is no fault: the last two minutes show them.
@@ -30,10 +29,10 @@ class RadarDisagreement(fc.Detector, fc.Monitor):
     caution = 2.0
     needs = fc.Needs(native=(*_ABOARD, *_TRACKED), timed=True)
     history = _MEMORY + (_PLOTS + 3) * _LONGEST_SCAN
-
-    def fit(self, baseline: fc.Baseline) -> None:
-        if not any(np.isfinite(self.score(block).total).any() for block in baseline):
-            raise fc.NothingToLearn("no radar track is tied to an onboard position")
+    symptom = "The onboard position moves away from the radar's track"
+    unpaired = "no radar track is tied to an onboard position"
+    beyond_doubt = 5.5
+    level = "anomalous"
 
     def score(self, block: fc.Block) -> fc.Scores:
         aboard, radars = block.native.find(*_ABOARD), block.native.by_source(*_TRACKED)
@@ -46,11 +45,6 @@ class RadarDisagreement(fc.Detector, fc.Monitor):
         total = np.fmax.reduce(scores, axis=1)
         names = [channel.name for channel in (*aboard, *(track[0] for track in tracks))]
         return fc.Scores(total, names, np.column_stack([total, total, 0.99 * scores]))
-
-    def check(self, block: fc.Block) -> Iterator[fc.Breach]:
-        if (scores := self.score(block)).names:
-            what = "The onboard position moves away from the radar's track"
-            yield fc.Breach(what, scores.names, scores.total / _BEYOND_DOUBT)
 
 
 def _parting(block: fc.Block, plots: fc.Series, path: fc.Series) -> fc.Floats:
@@ -80,7 +74,7 @@ def _parting(block: fc.Block, plots: fc.Series, path: fc.Series) -> fc.Floats:
     unit = np.sqrt(noise + _WANDER**2 * whole.mean(_dot(pace, pace)) + 2.0**2)
     scores = np.linalg.norm(left, axis=-1).min(axis=0) / unit * (past.count >= _PLOTS + 2)
     # Below 1 the radar cannot tell, so a baseline that happens to be very quiet sets no standard.
-    return on_grid(block, known_when(time + 0.5, path), np.hypot(scores, 1), _LONGEST_SCAN)
+    return latest(block, known_when(time + 0.5, path), np.hypot(scores, 1), _LONGEST_SCAN)
 
 
 def _slope(window: Window, values: fc.Floats, pattern: fc.Floats, ridge: float) -> fc.Floats:

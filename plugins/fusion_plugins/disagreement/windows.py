@@ -36,10 +36,3 @@ class Window:
 def known_when(moments: fc.Floats, other: fc.Series) -> fc.Floats:
     """When each moment can be compared with the other series: once its next sample is in."""
     return np.asarray(np.append(other.time, np.inf)[np.searchsorted(other.time, moments)])
-
-
-def on_grid(block: fc.Block, time: fc.Floats, scores: fc.Floats, longest: float) -> fc.Floats:
-    """For each step, the latest score that is at most `longest` seconds old."""
-    latest = np.searchsorted(time, block.time, "right") - 1
-    fresh = block.time - np.append(time, -np.inf)[latest] <= longest
-    return np.where(fresh, np.append(scores, np.nan)[latest], np.nan)
