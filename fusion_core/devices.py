@@ -1,4 +1,4 @@
-"""Where the torch models and the neighbour search run."""
+"""Where the torch models and the neighbour search run, and on how many threads."""
 
 import os
 import re
@@ -8,6 +8,7 @@ from functools import cache
 from .errors import InputError
 
 VARIABLE = "FLIGHTFUSE_DEVICE"  # in the environment, so that local workers inherit the choice
+THREAD_COUNTS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")  # numpy's, torch's
 
 
 def device(small: bool = False) -> str:

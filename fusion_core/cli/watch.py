@@ -12,13 +12,14 @@ import typer
 
 import fusion_core as fc
 
+from ..devices import THREAD_COUNTS
+from ..live.allowances import PATIENCE, TOLERANCE
 from .device import DeviceOption
 from .terminal import say, warn
 from .verdicts import ConfigOption
 
 # A step's arrays are small, and threads that spin between steps would take whole cores.
-_THREADS = ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "POLARS_MAX_THREADS"]
-_THREADS += ["OPENCV_FOR_THREADS_NUM"]
+_THREADS = (*THREAD_COUNTS, "POLARS_MAX_THREADS", "OPENCV_FOR_THREADS_NUM")
 
 
 def watch(
@@ -39,10 +40,10 @@ def watch(
     ] = None,
     tolerance: Annotated[
         float, typer.Option(help="Seconds by which a feed's samples may be out of order.")
-    ] = 0.05,
+    ] = TOLERANCE,
     patience: Annotated[
         float, typer.Option(help="Seconds by which one feed may be behind another.")
-    ] = 1.0,
+    ] = PATIENCE,
     until_silent: Annotated[
         float | None, typer.Option(help="End when nothing has come for so many seconds.")
     ] = None,

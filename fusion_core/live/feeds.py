@@ -19,6 +19,7 @@ from ..flight.manifest import SourceEntry
 from ..flight.motion import MotionMeter
 from ..plugin.adapter import Batch, Frames, Notice, Pause, Reading, SourceFacts, SourceKind
 from ..plugin.samples import Floats, usual_period
+from ..store.contents import LONGEST_DAYS
 from .recording import Recording, part_name
 from .repeats import Repeats, rows_of
 
@@ -26,7 +27,7 @@ log = logging.getLogger(__name__)
 
 _QUICKEST, _SLOWEST = 0.005, 0.1  # seconds between looks for more
 _LEAP = 10.0  # seconds, beyond which a stamp counts only when the next ones bear it out
-_LONGEST = 7 * 86400.0
+_LONGEST = LONGEST_DAYS * 86400.0
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,6 @@ import logging
 import shutil
 import time
 from contextlib import suppress
-from dataclasses import dataclass
 from queue import Empty, SimpleQueue
 from threading import Event
 
@@ -19,6 +18,7 @@ from ..flight.ingestion import cards_in
 from ..plugin.adapter import Batch, Frames, Reading, SourceFacts
 from ..store.aligned import all_steps
 from .admission import Admission
+from .allowances import Allowances
 from .attendance import Attendance
 from .feeds import CaughtUp, Ended, Feed, Inbox
 from .lookout import Lookout
@@ -32,15 +32,6 @@ log = logging.getLogger(__name__)
 _LOOKING = 0.5  # seconds between looks for new files
 _WAKING = 0.01
 _CLOSING = 10.0
-
-
-@dataclass(frozen=True)
-class Allowances:
-    """In seconds."""
-
-    tolerance: float  # by which a feed's samples may be out of order
-    patience: float  # by which one feed may be behind another
-    until_silent: float | None  # of silence from all, which ends the watch
 
 
 class Reception:

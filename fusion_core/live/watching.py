@@ -28,16 +28,16 @@ from ..report.index import check_output
 from ..review.corrections import Corrections
 from ..scratch import locked, writing_to
 from .alarms import Message
+from .allowances import PATIENCE, TOLERANCE, Allowances
 from .attendance import Attendance
 from .lookout import Lookout
 from .places import CONTENTS
-from .reception import Allowances, Reception
+from .reception import Reception
 from .recording import Recording
 from .replay import Replay
 from .sentry import Sentry, rehearse
 from .snapshot import write_snapshot
 
-TOLERANCE, PATIENCE = 0.05, 1.0  # seconds
 _SNAPSHOTS = 0.5  # seconds apart
 _LONGEST_WAIT = 0.2
 

@@ -15,9 +15,11 @@ from typing import Any, TypeVar
 import cloudpickle
 import dask
 import distributed
+from dask.system import CPU_COUNT
 from distributed.client import ClosedClientError
 from distributed.comm.core import CommClosedError
 
+from ..devices import THREAD_COUNTS
 from ..errors import InputError
 from ..locations import is_remote
 from ..progress import task
@@ -29,7 +31,6 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 R = TypeVar("R")
 
-_THREAD_COUNTS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 _CONNECTING = 15  # seconds
 _RECOUNTING = 2  # seconds, after which workers that have joined are given tasks
 
@@ -101,11 +102,10 @@ class Cluster(Workers):
 def connected(jobs: int, scheduler: str | None, shelf: Shelf) -> Iterator[Cluster]:
     settings: dict[str, Any] = {
         "distributed.admin.large-graph-warning-threshold": "1 GB",  # each task carries the model
-        "distributed.nanny.pre-spawn-environ": _environment(jobs),
         "distributed.scheduler.http.routes": [],
         "temporary-directory": None if is_remote(shelf.folder) else str(shelf.folder),
     }
-    with dask.config.set(settings), _quiet(), ExitStack() as stack:
+    with dask.config.set(settings), _sharing_cores(jobs), _quiet(), ExitStack() as stack:
         address = scheduler or stack.enter_context(_started(jobs, shelf))
         try:
             client = distributed.Client(  # type: ignore[no-untyped-call]
@@ -152,9 +152,18 @@ def _started(jobs: int, shelf: Shelf) -> Any:
     )
 
 
-def _environment(jobs: int) -> dict[str, str]:
-    share = str(max(1, (os.cpu_count() or 1) // jobs))
-    return {name: os.environ.get(name, share) for name in _THREAD_COUNTS}
+@contextmanager
+def _sharing_cores(jobs: int) -> Iterator[None]:
+    """Dask gives workers their thread counts through our own environment, and leaves them there."""
+    share = str(max(1, CPU_COUNT // jobs))  # which heeds a container's limit
+    unset = [name for name in THREAD_COUNTS if name not in os.environ]
+    counts = {name: os.environ.get(name, share) for name in THREAD_COUNTS}
+    try:
+        with dask.config.set({"distributed.nanny.pre-spawn-environ": counts}):
+            yield
+    finally:
+        for name in unset:
+            os.environ.pop(name, None)
 
 
 def _collected(

@@ -129,9 +129,11 @@ def test_a_flight_that_kills_every_worker_fails_alone(scheduler, model, flights,
     assert filed.verdict == "nominal" and "leaking.csv: stopped every worker" in str(lost.error)
 
 
-def test_jobs_start_their_own_workers(model, flights, tmp_path):
+def test_jobs_start_their_own_workers(model, flights, tmp_path, monkeypatch):
+    monkeypatch.delenv("MKL_NUM_THREADS", raising=False)
     plugin = spy(lambda _: (tmp_path / f"{os.getpid()}.pid").touch())
     fc.run_campaign(flights[:2], tmp_path / "out", model, plugins=plugin, jobs=2)
+    assert "MKL_NUM_THREADS" not in os.environ  # or it would set the next run's share too
     pids = {int(file.stem) for file in tmp_path.glob("*.pid")} - {os.getpid()}
     assert len(pids) == 2 and not any(Path(f"/proc/{pid}/fd/0").exists() for pid in pids)
     assert [
