@@ -11,7 +11,7 @@ Rows = Iterable[Mapping[str, object]]
 
 # A spreadsheet runs a cell that begins like a formula, unless an apostrophe leads it. Cells with
 # apostrophes of their own before such a start get one more, so that one can always be taken off.
-_FORMULA = re.compile(r"['\s]*[=+\-@\t\r]")
+FORMULA = re.compile(r"^(['\s]*[=+\-@\t\r])")
 _NUMBER = re.compile(r"-\d+([.,]\d+)?(e[-+]?\d+)?")
 
 
@@ -43,12 +43,12 @@ def first_line(path: Path) -> str:
 
 def plain(cell: str) -> str:
     """A cell without the apostrophe that guarded it."""
-    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+    return cell[1:] if cell.startswith("'") and FORMULA.match(cell) else cell
 
 
 def _cell(value: object) -> str:
     text = "" if value is None else str(value)
-    if _FORMULA.match(text) and not _NUMBER.fullmatch(text):
+    if FORMULA.match(text) and not _NUMBER.fullmatch(text):
         text = f"'{text}"
     # Where the separator is a semicolon or a tab, a formula could start after one.
     return '"{}"'.format(text.replace('"', '""')) if re.search('[,;\t\r\n"]', text) else text

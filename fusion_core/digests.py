@@ -1,10 +1,25 @@
-"""The SHA-256 of files. A large one is read for it once, however many ask."""
+"""SHA-256 digests. A large file is read for its own once, however many ask."""
 
 import hashlib
+import json
+from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
 
 _LARGE = 2**24  # bytes. A smaller file can be hashed and changed within one tick of its dates.
+
+
+def text_digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def json_digest(value: object) -> str:
+    return text_digest(json.dumps(value, sort_keys=True, default=str))
+
+
+def joint_digest(digests: Iterable[str]) -> str:
+    """Of some files together, whatever their order and names."""
+    return text_digest("".join(sorted(digests)))
 
 
 def file_digest(path: Path) -> str:

@@ -1,6 +1,5 @@
 """The versioned JSON documents that head a store, a model and a result."""
 
-import hashlib
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from .digests import json_digest
 from .errors import InputError
 
 
@@ -24,7 +24,7 @@ class Format:
     def seal(self, body: dict[str, Any]) -> dict[str, Any]:
         """The body with its format version and a checksum."""
         document = {"format": self.version, **body}
-        return {**document, "checksum": _checksum(document)}
+        return {**document, "checksum": json_digest(document)}
 
     def write(self, folder: Path, body: dict[str, Any]) -> None:
         text = json.dumps(self.seal(body), indent=1, ensure_ascii=False)
@@ -40,7 +40,7 @@ class Format:
                 folder, f"is not a Flightfuse {self.noun}: {self.filename} is missing or damaged."
             )
         check_version(folder, self.noun, document["format"], self.version)
-        if document.pop("checksum") != _checksum(document):
+        if document.pop("checksum") != json_digest(document):
             raise InputError(folder / self.filename, "is damaged: its checksum does not match.")
         del document["format"]
         return document
@@ -105,7 +105,3 @@ def well_formed(file: Path) -> Iterator[None]:
 def write_text(path: Path, text: str) -> None:
     """As UTF-8. The text may quote a file name that is not."""
     path.write_text(text, encoding="utf-8", errors="backslashreplace")
-
-
-def _checksum(document: dict[str, Any]) -> str:
-    return hashlib.sha256(json.dumps(document, sort_keys=True).encode()).hexdigest()

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
-import json
 import os
 import re
 import sys
@@ -15,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from ..config import Config
-from ..digests import file_digest
+from ..digests import file_digest, json_digest
 from ..documents import STORE
 from ..engine.model import Model
 from ..engine.opening import Listed, origin
@@ -37,7 +35,7 @@ _MOST_ENTRIES, _MOST_BYTES = 10_000, 2**32  # past which a folder is taken to ha
 
 
 def digest(*parts: object) -> str:
-    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()
+    return json_digest(parts)
 
 
 def of_setup(model: Model | None, config: Config, registry: Registry) -> str:

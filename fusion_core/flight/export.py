@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from ..config import ConfigSource, load_config
-from ..csv_files import first_line
+from ..csv_files import FORMULA, first_line
 from ..engine.deriving import Derivations
 from ..errors import InputError
 from ..locations import Location, located
@@ -146,6 +146,5 @@ def _table(
 
 def _inert(table: pl.LazyFrame) -> pl.LazyFrame:
     """A spreadsheet runs text that begins like a formula, unless an apostrophe leads it."""
-    formula = r"^(\s*[=+\-@\t\r])"
-    cells = table.with_columns(pl.col(pl.String).str.replace(formula, "'$1"))
-    return cells.rename(lambda name: re.sub(formula, r"'\1", name))
+    cells = table.with_columns(pl.col(pl.String).str.replace(FORMULA.pattern, "'$1"))
+    return cells.rename(lambda name: FORMULA.sub(r"'\1", name))

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import hashlib
 import shutil
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ..digests import joint_digest
 from ..errors import suggest
 from ..locations import copy_folder
 from ..store.contents import DERIVED, Contents, StoredChannel
@@ -131,8 +131,7 @@ class Flight:
     @property
     def fingerprint(self) -> str:
         """Equal for flights that were read from the same files, under whatever names."""
-        hashes = sorted(file.sha256 for source in self.sources.values() for file in source.files)
-        return hashlib.sha256("".join(hashes).encode()).hexdigest()
+        return joint_digest(file.sha256 for it in self.sources.values() for file in it.files)
 
     def channel(self, name: str) -> xarray.DataArray:
         """A channel's valid samples at their native rate, over flight time."""

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-import hashlib
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
+
+from ..digests import joint_digest
 
 _NUMBER = r"[-+]?\d{1,30}(?:\.\d+)?(?:e[-+]?\d\d?)?"
 _WRITTEN = re.compile(rf"(.*) \[(\w+)\] origin ({_NUMBER}) s drift ({_NUMBER}) ppm", re.DOTALL)
@@ -33,8 +34,8 @@ class Anchor:
     @staticmethod
     def of(source: Mapping[str, Any]) -> Anchor:
         """From an entry of `sources` in verdict.json or `Flight.info`."""
-        hashes = "".join(sorted(file["sha256"] for file in source["files"]))
-        digest, clock = hashlib.sha256(hashes.encode()).hexdigest()[:12], source["clock"]
+        digest = joint_digest(file["sha256"] for file in source["files"])[:12]
+        clock = source["clock"]
         return Anchor(source["name"], digest, float(clock["origin"]), float(clock["drift_ppm"]))
 
     def among(self, sources: Iterable[Mapping[str, Any]]) -> Anchor | None:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from ..digests import text_digest
 from ..errors import InputError
 from ..labels import label_ledger, name_key, subject
 from .anchors import Anchor, reference_of
@@ -172,4 +172,4 @@ def _about(verdict: Json, by_flight: dict[str, list[Row]]) -> list[Row]:
 
 def _identity(row: Row) -> str:
     cells = sorted((name, cell) for name, cell in row.items() if cell)
-    return hashlib.sha256(ascii(cells).encode()).hexdigest()[:16]
+    return text_digest(ascii(cells))[:16]

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
-from collections import OrderedDict
+from collections.abc import Hashable
 from functools import cached_property, lru_cache
 from pathlib import Path
 from threading import Lock
 from typing import Any
 
 import numpy as np
+from cachetools import LRUCache, cached
 
+from ..digests import file_digest
 from ..documents import RESULT
 from ..errors import InputError, suggest
 from ..flight.flight import Flight
@@ -36,8 +37,9 @@ class Results:
     def __init__(self, out: Path) -> None:
         self.out = out.resolve()
         self._opened = lru_cache(_OPEN_FLIGHTS)(lambda folder, _: Opened(folder, self))
-        self._samples: OrderedDict[tuple[str, str], Stamped] = OrderedDict()
-        self._lock = Lock()
+        # Whole channels are kept, so that a zoom reads nothing.
+        kept = LRUCache[Hashable, Stamped](_KEPT_BYTES, _size)
+        self.samples = cached(kept, lambda opened, name: (opened.result, name), Lock())(_samples)
 
     def inside(self, path: Path) -> Path:
         """A link may lead out of OUT."""
@@ -56,21 +58,16 @@ class Results:
         folder = self.folder(name)
         if not (folder / RESULT.filename).exists():
             raise Missing(name, "has no current verdict.")
-        digest = hashlib.sha256(self.inside(folder / RESULT.filename).read_bytes()).hexdigest()
-        return self._opened(folder, digest)
+        return self._opened(folder, file_digest(self.inside(folder / RESULT.filename)))
 
-    def samples(self, opened: Opened, name: str) -> Stamped:
-        """Whole channels are kept, so that a zoom reads nothing."""
-        with self._lock:
-            key, kept = (opened.result, name), self._samples
-            if key not in kept:
-                kept[key] = opened.flight.reader.native(opened.flight.channels[name])
-            kept.move_to_end(key)
-            while (
-                len(kept) > 1 and sum(t.nbytes + v.nbytes for t, v in kept.values()) > _KEPT_BYTES
-            ):
-                kept.popitem(last=False)
-            return kept[key]
+
+def _samples(opened: Opened, name: str) -> Stamped:
+    return opened.flight.reader.native(opened.flight.channels[name])
+
+
+def _size(samples: Stamped) -> float:
+    """A channel that is larger than the cache is kept too, alone."""
+    return min(sum(array.nbytes for array in samples), _KEPT_BYTES)
 
 
 class Opened:

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import hashlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..digests import joint_digest, text_digest
 from ..labels import name_key
 from .corrections import Correction
 from .decisions import Json, Mark
@@ -57,16 +57,12 @@ def hashes(verdict: Json, labels: Iterable[Mark], corrections: Sequence[Correcti
     doubts = [omission["what"] for omission in verdict["not_judged"] if omission["decisive"]]
     spans = sorted((*_rounded(mark.start, mark.end), mark.row["label"]) for mark in labels)
     return {
-        "inputs": _digest("".join(sorted(f["sha256"] for s in sources for f in s["files"]))),
+        "inputs": joint_digest(f["sha256"] for s in sources for f in s["files"]),
         "model": verdict.get("model_checksum") or "",
-        "result": _digest(ascii((verdict["verdict"], events, clocks, doubts))),
-        "review": _digest(ascii((spans, [(c.source.source, c.start) for c in corrections]))),
+        "result": text_digest(ascii((verdict["verdict"], events, clocks, doubts))),
+        "review": text_digest(ascii((spans, [(c.source.source, c.start) for c in corrections]))),
     }
 
 
 def _rounded(start: float, end: float) -> tuple[float, float]:
     return round(start, 2), round(end, 2)
-
-
-def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()
