@@ -29,6 +29,9 @@ _ONLY_THE_FILE = {
     "protocol_whitelist": "none",
     "format_whitelist": "mov,matroska,avi,mpegts,mpeg,flv,asf,mxf",
 }
+_MOST_PIXELS = {
+    "max_pixels": str(2**26)
+}  # someone else's store may name a file that no adapter saw
 _FASTEST = 1 / 31  # seconds between pictures
 _AGREEMENT = 0.5  # seconds between the files' length and the source's
 
@@ -173,14 +176,17 @@ def _opened(path: Path) -> Generator[InputContainer]:
 
     with (
         path.open("rb") as file,
-        av.open(file, "r", container_options=_ONLY_THE_FILE) as opened,
+        av.open(file, "r", options=_MOST_PIXELS, container_options=_ONLY_THE_FILE) as opened,
     ):
         yield opened
 
 
 def _camera(container: InputContainer) -> VideoStream:
-    """Phones add a still picture as a second stream."""
-    return sorted(container.streams.video, key=lambda stream: stream.frames == 1)[0]
+    """The stream that the video adapter reads: no cover, and not the still that phones add."""
+    from av.stream import Disposition
+
+    streams = [s for s in container.streams.video if not s.disposition & Disposition.attached_pic]
+    return sorted(streams, key=lambda stream: stream.frames == 1)[0]
 
 
 def _end(container: InputContainer, first: float) -> float:
@@ -193,7 +199,8 @@ def _end(container: InputContainer, first: float) -> float:
 
 def _frames(container: InputContainer) -> Frames:
     stream = _camera(container)
-    stream.thread_type = "AUTO"
+    if decoder := stream.codec_context:
+        decoder.thread_type, decoder.options = "AUTO", dict(_MOST_PIXELS)
     for frame in container.decode(stream):
         stamp = frame.dts if container.format.name == "avi" else frame.pts
         if stamp is not None:
