@@ -30,6 +30,11 @@ COMMANDS = {
     "new": ([], "plugins new detector oil_watch", "oil_watch"),
 }
 SLOW = {
+    "compare": (
+        [f"run ../a.csv ../b.csv -o out {QUICK}"],
+        f"run ../leak/a.csv ../b.csv -o out {QUICK}",
+        "out/*",
+    ),
     "train": (["train ../old.csv -o it"], "train ../new.csv -o it", "it"),
     "predict": (
         ["train ../old.csv -o model", "predict ../old.csv -m model -o it.csv"],

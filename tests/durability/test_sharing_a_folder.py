@@ -95,6 +95,12 @@ def test_only_scratch_that_is_provably_abandoned_is_cleared(here):
         "fit a.csv -o out",
         "fit a.csv -o out/labels.csv",
         "run a.csv -m model -o out --force",
+        "run a.csv -m model -o theirs",
+        "watch a.csv -m model -o theirs --replay inf",
+        "ingest a.csv -o theirs",
+        "ingest a.csv -o model",
+        "fit a.csv -o theirs",
+        "demo -o out",
         "run labels.csv.csv -m model -o out",
         "run ...csv -m model -o out/inner",
     ],
@@ -108,6 +114,9 @@ def test_nothing_of_the_users_is_replaced(here, words):
         Path(name).write_text(LABELS)
     for name in ("labels.csv.csv", "...csv"):
         shutil.copy("a.csv", name)
+    Path("theirs").mkdir()  # other programs use these names too
+    for name in ("zarr.json", "model.json", "index.html"):
+        Path("theirs", name).write_text('{"zarr_format": 3, "format": 1, "attributes": {}}')
     before = files()
     assert command(words.split())[0] == 2
     assert files() == before
