@@ -14,6 +14,7 @@ import h5py
 import numpy as np
 import pytest
 
+from radar.records import block, plot
 from recorder import test_matlab, test_tdms, test_ulog
 from recorder.test_hdf5 import TIME
 
@@ -113,6 +114,7 @@ def endless_view():
 
 
 MAT_7_3 = b"MATLAB 7.3 MAT-file".ljust(124) + b"\0\2IM" + bytes(384)
+PLOT = block(plot(1))
 TRACE = b'{"icao":"abc123","timestamp":1,"trace":['
 DOUBLING = parts(*((f"T{n}", f"T{n + 1} a\nT{n + 1} b") for n in range(40)), ("T40", "uint8 x"))
 # By the adapter's name: the file, and what is said of it.
@@ -135,6 +137,8 @@ CLAIMS = {
     "zeros.mcap": (mcap_zeros, "200 times a file's size"),
     "doubling.mcap": (lambda: mcap("T0 top" + DOUBLING, bytes(9)), "no definition that fits"),
     "empty.mcap": (lambda: mcap("uint8 x\nE[4000000000] e" + parts(("E", "")), b"\1"), "closed"),
+    "endless.asterix": (lambda: PLOT + b"\x15\xff\xff\xff" * 20_000 + PLOT, "damaged"),
+    "nested.asterix": (lambda: PLOT + b"\x30\xff\xff\xc0\1\2" * 20_000 + PLOT, "damaged"),
     "view.rosbag2": (endless_view, "no message to read"),
     "spaces.readsb": (lambda: gzip.compress(TRACE) + gzip.compress(MEGABYTE) * 2000, "64 MiB"),
     "brackets.readsb": (lambda: gzip.compress(TRACE + b"[1," * 2**20, 1), "no whole point"),

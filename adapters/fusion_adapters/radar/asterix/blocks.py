@@ -18,6 +18,8 @@ _STANDARD_CATEGORIES = frozenset(
     (1, 2, 4, 7, 8, 9, 10, 11, *range(15, 22), 23, 25, 32, 34, 48, 62, 63, 65, 240, 247)
 )
 _DATAGRAM_SIZE = 2048
+_LONGEST_OPENING = _HEADER_SIZE + 8  # to the end of the first field specification
+_MOST_REREADINGS = 4  # of a damaged stretch
 # A block of CAT048, 021 or 062 whose first record opens with the items that all senders give.
 _LIKELY_BLOCK = re.compile(rb"[\x30\x15](?=..[\xc0-\xff])|\x3e(?=..[\x90-\x9f\xb0-\xbf])", re.S)
 
@@ -70,6 +72,7 @@ class Blocks:
     def __init__(self, cat021_edition: str) -> None:
         self._layouts = {21: CAT021[cat021_edition], 34: CAT034, 48: CAT048, 62: CAT062}
         self.at = 0
+        self._searched = 0  # bytes of records that proved to fill no block
         self.decoded: Counter[int] = Counter()  # blocks by category
         self.skipped: Counter[int] = Counter()
         self.other_editions: Counter[str] = Counter()  # CAT021 blocks by the editions that fit
@@ -77,7 +80,7 @@ class Blocks:
         self.cut_bytes: int | None = None  # 0 when a block is cut between two records
 
     def scan(self, data: bytes | mmap) -> Iterator[Block]:
-        at, size = 0, len(data)
+        at, size, self._searched = 0, len(data), 0
         while at < size:
             category, end = data[at], _block_end(data, at)
             whole = category != 0 and at + _HEADER_SIZE <= end <= size
@@ -109,10 +112,15 @@ class Blocks:
         """The first offset in this span at which one sensor's records fill a block."""
         for match in _LIKELY_BLOCK.finditer(data, first, last + _HEADER_SIZE):
             at, end = match.start(), _block_end(data, match.start())
+            # Lookalikes may overlap by the thousand, and each can be long.
+            is_endless = all(byte & 1 for byte in data[at + _HEADER_SIZE : at + _LONGEST_OPENING])
+            if is_endless or self._searched > _MOST_REREADINGS * (at + 2**16):
+                continue
             block = data[at:end]
             records, length = _records(block, self._layouts[data[at]], _first_sensor(block))
             if records and length == end - at:
                 return at
+            self._searched += length
         return None
 
 
