@@ -44,10 +44,11 @@ def clip(
         if created:
             container.metadata["creation_time"] = created
         stream = container.add_stream(codec, rate=25)
-        stream.width, stream.height = size
-        stream.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
+        encoder = stream.cctx
+        encoder.width, encoder.height = size
+        encoder.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
         if codec.startswith("libx26"):
-            stream.options = {f"{codec[3:]}-params": settings}
+            encoder.options = {f"{codec[3:]}-params": settings}
         if display != (0, False):
             stream.set_display_rotation(display[0], hflip=display[1])
         data = klv and container.add_data_stream("klv")

@@ -50,7 +50,8 @@ def probe(path: Path) -> Clip:
             if not stream.duration:  # Matroska and FLV state only where the whole file ends
                 end = (container.duration or 0) / 1e6
             created = creation_time(container, stream) or date_in(path.stem)
-            size = (stream.width, stream.height) if stream.width else None  # 0 with no key frame
+            codec = stream.cctx
+            size = (codec.width, codec.height) if codec.width else None  # 0 with no key frame
             return Clip(path, first, end, created, size)
     except (fc.InputError, OSError):  # reading it will tell the user
         return Clip(path)

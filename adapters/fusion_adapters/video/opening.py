@@ -59,12 +59,12 @@ def camera_stream(container: InputContainer, where: Path) -> av.VideoStream:
         raise fc.InputError(where, "it holds no video stream.")
     # Phones add a still picture as a second stream.
     stream = next((s for s in streams if s.frames != 1), streams[0])
-    if stream.codec_context is None:
+    if (codec := stream.cctx) is None:
         raise fc.InputError(where, "its video codec is not supported.")
-    if stream.width * stream.height > MOST_PIXELS:
+    if codec.width * codec.height > MOST_PIXELS:
         raise fc.InputError(
             where,
-            f"its frames are {stream.width:,} by {stream.height:,} pixels, and the limit is "
+            f"its frames are {codec.width:,} by {codec.height:,} pixels, and the limit is "
             f"{MOST_PIXELS // 10**6} megapixels. Scale it down.",
         )
     return stream
