@@ -30,6 +30,7 @@ _EXCERPTS, _MOST_EXCERPTS = 5, 20  # of a flight of the usual length, and of any
 _NEAR = 0.25  # the most that those means may differ by, in the channel's standard deviations
 _CANDIDATES = 4  # excerpts for each step: a flight meets its own, and those of its copies
 _MOST_COMPARED = 200
+_OUTLYING = 4  # steps of an excerpt; the rest hold 71% of a normal variable's mean square
 _AT_ONCE = 2**15  # steps
 
 
@@ -125,18 +126,38 @@ def _holds(values: Floats, near: int, excerpt: Floats) -> bool:
     known = np.isfinite(errors := excerpt.T - stretches)
     errors, slopes = np.where(known, errors, 0), slopes * known
     between = (errors * slopes).sum(axis=-1) / ((slopes**2).sum(axis=-1) + 1e-300)
-    squares = ((errors - between.clip(0, 1)[..., None] * slopes) ** 2).sum(axis=-1)
+    between = between.clip(0, 1)[..., None]
+    # Along a curve through the samples, since a straight line would cut the corners.
+    errors -= between * (slopes - (1 - between) / 2 * np.gradient(slopes, axis=-1))
+    squares = _typical_square(errors)
     grain = np.maximum(_grain(excerpt.T), _grain(stretches))
     telling = np.isfinite(grain) & (known.sum(axis=-1) >= _STEPS // 2)
     count = telling.sum(axis=1)
     # Flights that differ by their noise alone come to about 1.3, and fewer channels tell less.
     allowed = np.where(count > 3, 0.7, 0.35)[:, None] * np.where(telling, grain, 0)
-    fitting = (squares < allowed * known.sum(axis=-1)).sum(axis=1)
+    fitting = (squares < allowed * known.mean(axis=-1)).sum(axis=1)
     return bool((fitting >= np.maximum(1, 0.75 * count)).any())
 
 
 def _grain(values: Floats) -> Floats:
     """The variance of noise and rounding along the last axis. Infinite if it never moves."""
-    noise = np.mean(np.nan_to_num(np.diff(values, 2)) ** 2, axis=-1) / 6
+    # A manoeuvre must not pass for noise. A curve leaves little in differences of a high order,
+    # and a step or a corner spoils too few of a low order to move their median.
+    low = np.median(_differences(values, 2) ** 2, axis=-1) / 0.455  # a normal variable's median
+    high = 1.55 * _typical_square(_differences(values, 8))  # smoothed noise leaves less there
     gaps = np.diff(np.sort(values))
-    return np.asarray(noise + np.where(gaps > 0, gaps, np.inf).min(axis=-1) ** 2 / 8)
+    rounding = np.where(gaps > 0, gaps, np.inf).min(axis=-1) ** 2 / 8
+    # Rounding is one more noise, unless it is so coarse that values repeat.
+    is_coarse = (np.diff(values) == 0).any(axis=-1)
+    single_precision = (1e-7 * np.fmax.reduce(np.abs(values), axis=-1)) ** 2
+    return np.asarray(np.minimum(low, high) + np.where(is_coarse, rounding, 0) + single_precision)
+
+
+def _differences(values: Floats, order: int) -> Floats:
+    """Scaled so that white noise keeps its variance."""
+    return np.nan_to_num(np.diff(values, order)) / math.sqrt(math.comb(2 * order, order))
+
+
+def _typical_square(values: Floats) -> Floats:
+    """The mean square along the last axis, if they were normal but for a step or a spike."""
+    return np.asarray(np.sort(values**2)[..., :-_OUTLYING].mean(axis=-1) / 0.71)

@@ -49,10 +49,28 @@ def test_copies_and_flights_of_one_recording_count_once(baseline, tmp_path):
     assert fc.fit([*baseline[:4], *copies], labels).standard.recordings == 3
 
 
+@pytest.mark.parametrize(
+    "script",
+    [
+        lambda time, n: np.sin(6 * time + n),
+        lambda time, n: np.sign(np.sin(2 * time + n)),
+        lambda time, n: np.abs((time + n) % 3 - 1.5),
+    ],
+    ids=["brisk", "steps", "ramps"],
+)
+def test_a_manoeuvre_does_not_pass_for_the_noise_that_tells_flights_apart(tmp_path, script):
+    def scripted(seed):
+        time, random = np.arange(200) / 10, np.random.default_rng(seed)
+        noisy = {f"s{n} (V)": script(time, n) + random.normal(0, 1e-3, 200) for n in range(4)}
+        return flight(tmp_path, f"{seed}", {"time (s)": time} | noisy)
+
+    assert fc.fit(map(scripted, range(3))).standard.recordings == 3
+
+
 def test_flights_of_one_script_differ_by_their_noise_and_a_trimmed_fast_log_does_not(tmp_path):
     def scripted(seed):
         time, random = np.arange(3000) / 100, np.random.default_rng(seed)
-        sensors = {f"sensor_{n} (V)": np.sin(time / n) for n in range(1, 6)}
+        sensors = {f"sensor_{n} (V)": np.sin(time / n) + time // 5 for n in range(1, 6)}
         noisy = {name: v + random.normal(0, 0.01, 3000) for name, v in sensors.items()}
         return {"time (s)": time, "demand (V)": np.cos(time)} | noisy
 
