@@ -81,7 +81,7 @@ def film(path: Path, loop: Path, frames: int) -> Iterator[None]:
 def fit(folder: Path) -> None:
     with av.open(folder / "loop.ts", "w") as loop:
         stream = loop.add_stream("h264", FRAME_RATE, {"tune": "zerolatency", "preset": "veryfast"})
-        stream.width, stream.height, stream.bit_rate = 1280, 720, 4_000_000
+        stream.cctx.width, stream.cctx.height, stream.cctx.bit_rate = 1280, 720, 4_000_000
         for picture in pictures(FRAME_RATE, 1280):
             loop.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "rgb24")))
         loop.mux(stream.encode())

@@ -65,7 +65,8 @@ def write_video(path, seconds=4.0, seed=0, created=None):
         if created:
             container.metadata["creation_time"] = created
         stream = container.add_stream("mpeg4", rate=5)
-        stream.width, stream.height = 64, 48
+        stream.cctx.width, stream.cctx.height = 64, 48
+        stream.cctx.bit_rate = 1_000_000  # or the noise is lost, and the camera seems frozen
         for index in range(round(seconds * 5)):
             picture = np.linspace(60, 180, 64)[:, None] + rng.normal(0, 3, (48, 64, 3))
             frame = av.VideoFrame.from_ndarray(picture.astype(np.uint8), format="rgb24")

@@ -92,10 +92,10 @@ def decode_needed(path: Path) -> int:
 
     with av.open(str(path)) as container:
         stream = container.streams.video[0]
-        stream.thread_type, stream.thread_count = "AUTO", 16  # fewer leave cores idle
+        stream.cctx.thread_type, stream.cctx.thread_count = "AUTO", 16  # fewer leave cores idle
         step, found = int(Fraction(EVERY, FPS) / stream.time_base), 0
         for packet in container.demux(stream):
-            stream.codec_context.skip_frame = "NONREF" if (packet.pts or 0) % step else "DEFAULT"
+            stream.cctx.skip_frame = "NONREF" if (packet.pts or 0) % step else "DEFAULT"
             found += sum(frame.pts % step == 0 for frame in packet.decode())
     return found
 

@@ -199,7 +199,7 @@ def _end(container: InputContainer, first: float) -> float:
 
 def _frames(container: InputContainer) -> Frames:
     stream = _camera(container)
-    if decoder := stream.codec_context:
+    if decoder := stream.cctx:
         decoder.thread_type, decoder.options = "AUTO", dict(_MOST_PIXELS)
     for frame in container.decode(stream):
         stamp = frame.dts if container.format.name == "avi" else frame.pts

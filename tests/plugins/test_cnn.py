@@ -241,7 +241,7 @@ def write_flight(folder, seed, **cameras):
     for name, images in cameras.items():
         with av.open(str(folder / f"{name}.mp4"), "w") as container:
             stream = container.add_stream("mpeg4", rate=5, bit_rate=1_000_000)
-            stream.height, stream.width = images.shape[1:3]
+            stream.cctx.height, stream.cctx.width = images.shape[1:3]
             for image in np.ascontiguousarray(images):
                 container.mux(stream.encode(av.VideoFrame.from_ndarray(image, format="rgb24")))
             container.mux(stream.encode())

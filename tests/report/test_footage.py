@@ -16,7 +16,7 @@ def write_counting(path, codec, first=0, count=60, stamp=0):
         stream = container.add_stream(
             codec, rate=10, options={"qmax": "2"} if codec == "mpeg4" else {}
         )
-        stream.width, stream.height, stream.gop_size = 320, 160, 12
+        stream.cctx.width, stream.cctx.height, stream.cctx.gop_size = 320, 160, 12
         for index in range(count):
             picture = np.full((160, 320, 3), 4 * (first + index), np.uint8)
             frame = av.VideoFrame.from_ndarray(picture, format="rgb24")

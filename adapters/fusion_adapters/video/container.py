@@ -129,7 +129,7 @@ def read_video(
         yield from _notices(decoder, cut=not is_growing and is_cut(file, demuxer))
         count, span = decoder.frame_count, decoder.ended - began
         metadata = {
-            "codec": stream.codec_context.codec.canonical_name,
+            "codec": stream.cctx.codec.canonical_name,
             "width": first.width,
             "height": first.height,
             "rotation": first.rotation,

@@ -79,7 +79,7 @@ class Decoder:
         return self._tick(time) if self._may_skip and self.began is not None else None
 
     def _frames(self) -> Iterator[av.VideoFrame]:
-        context = self._stream.codec_context
+        context = self._stream.cctx
         context.options = dict(LIMIT)
         context.thread_type = "SLICE" if self._is_growing else "AUTO"
         if is_deep := self._may_skip and context.name in ("h264", "hevc"):
@@ -117,7 +117,7 @@ class Decoder:
 
     def _decode(self, packet: "Packet | None") -> list[av.VideoFrame]:
         try:
-            frames = self._stream.codec_context.decode(packet)
+            frames = self._stream.cctx.decode(packet)
         except av.FFmpegError:
             self.damaged += 1
             return []

@@ -20,7 +20,7 @@ _IDR = {"h264": rb"[\x25\x45\x65]", "hevc": rb"[\x26\x28]"}
 class Thinner:
     def __init__(self, stream: av.VideoStream, tick: Callable[[float], int | None]) -> None:
         """`tick` gives a stamp's tick, or None while every frame must be decoded."""
-        self._codec, self._tick = stream.codec_context.codec, tick
+        self._codec, self._tick = stream.cctx.codec, tick
         self._time_base = float(stream.time_base or 0)
         self._earliest_in_tick: dict[int, float] = {}
         self.latest_in_tick: dict[int, float] = {}
