@@ -13,7 +13,7 @@ from pydantic import AfterValidator, PositiveFloat, PositiveInt
 
 import fusion_core as fc
 
-from .footage import LOOKS_BACK, STILL, live_frames, stillness, stirred
+from .footage import LOOKS_BACK, STILL, live_frames, stillness, stirred_in_the_air
 
 if TYPE_CHECKING:
     from .judge import Judge
@@ -122,9 +122,7 @@ class CNNDetector(fc.Detector):
 
     def _stalled(self, block: fc.Block, name: str, first: int) -> NDArray[np.bool_]:
         """Where the scenery should move and does not, as when a feed freezes."""
-        still = stirred(block.cameras[name], first) < self.still_.get(name, STILL)
-        still[np.flatnonzero(block.grounded)] = False
-        return still
+        return stirred_in_the_air(block, name, first) < self.still_.get(name, STILL)
 
     @cached_property
     def _judges(self) -> list[Judge]:

@@ -51,11 +51,17 @@ def stirred(camera: fc.Camera, first_step: int = 0) -> fc.Floats:
     return camera.on_grid(shares)
 
 
+def stirred_in_the_air(block: fc.Block, name: str, first_step: int) -> fc.Floats:
+    shares = stirred(block.cameras[name], first_step)
+    shares[np.flatnonzero(block.grounded)] = np.nan
+    return shares
+
+
 def stillness(blocks: Iterable[fc.Block], name: str) -> float:
     """What is `stirred` too little for this camera: nothing, if it sees no scenery."""
-    shares = np.concatenate([stirred(b.cameras[name], b.lead)[b.lead :] for b in blocks])
+    shares = np.concatenate([stirred_in_the_air(b, name, b.lead)[b.lead :] for b in blocks])
     shares = shares[np.isfinite(shares)]
-    return min(STILL, float(np.quantile(shares, 0.9)) / 4) if len(shares) else STILL
+    return min(STILL, float(np.median(shares)) / 4) if len(shares) else STILL
 
 
 def _shown(camera: fc.Camera, first_step: int) -> NDArray[np.intp]:
