@@ -15,6 +15,7 @@ from .folders import entries, is_output, stem, without_companions
 from .manifest import FILENAME, SourceEntry
 from .recognition import adapter_for, is_export, looks_like_flight_data, read_head
 
+_EXPORTED = "it was exported from a flight."
 _MOST_LISTED = 5
 
 
@@ -55,7 +56,7 @@ class Search:
         def beside(source: SourcePlan) -> tuple[str, ...]:
             own = {(file.parent, file.suffix.lower()) for file in source.files}
             alike = (file for file in left if (file.parent, file.suffix.lower()) in own)
-            return tuple(file.name for file in alike if not is_export(file))
+            return tuple(file.name for file in alike if self._passed_over[file][1] != _EXPORTED)
 
         return [replace(source, unread=beside(source)) for source in sources]
 
@@ -148,7 +149,7 @@ class Search:
         for file in files:
             try:
                 if is_export(file):
-                    self._pass_over([file], "it was exported from a flight.")
+                    self._pass_over([file], _EXPORTED)
                 else:
                     formats.setdefault(adapter_for(file, self._registry), []).append(file)
             except InputError as error:
