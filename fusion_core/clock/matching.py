@@ -44,8 +44,11 @@ def matches(likenesses: Iterable[Likeness]) -> list[Match]:
     fits: dict[int, list[Match]] = defaultdict(list)
     usable = filter(None, map(_prepared, likenesses))
     rough = [guess for likeness in usable for guess in _guesses(likeness)]
-    for guess in sorted(rough, key=lambda guess: -guess.agreement.evidence)[:_MOST_FITS]:
-        fits[id(guess.likeness)] += _fitted(guess)
+    for rank, guess in enumerate(sorted(rough, key=lambda guess: -guess.agreement.evidence)):
+        # A quick signal fits poorly at a coarse offset, and slow ones' rivals would crowd it out.
+        is_untried = not guess.likeness.track and id(guess.likeness) not in fits
+        if rank < _MOST_FITS or is_untried:
+            fits[id(guess.likeness)] += _fitted(guess)
     opinions = [found for each in fits.values() if (found := _survivors(each))]
     strongest = max((found[0].agreement.evidence for found in opinions), default=0.0)
     opinions = [found for found in opinions if found[0].agreement.evidence >= strongest / 4]

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 import fusion_core as fc
 from campaigns import registry
+from fusion_core.clock import matching
 from fusion_core.clock.matching import matches
 from scenes import Scene
 from sorties import batch, flight_of, write_table
@@ -81,3 +82,19 @@ def test_a_match_is_never_confidently_wrong(seed, start, noise, drift, gap):
     if len(found) == 1:
         errors = np.abs(found[0].line(own) - true)[shared]
         assert errors.max() < 0.05 + 4 * found[0].line.uncertainty
+
+
+def test_a_long_loose_likeness_does_not_crowd_out_a_sharp_one(monkeypatch):
+    monkeypatch.setattr(matching, "_MOST_FITS", 1)
+    random = np.random.default_rng(0)
+
+    def likeness(seconds, noise):
+        time = np.arange(seconds * 5) / 5
+        true = random.normal(size=(len(time), 1))
+        seen = true + random.normal(0, noise, true.shape)
+        return fc.Likeness(fc.Series(time - 7, seen), fc.Series(time, true), 5.0)
+
+    loose, sharp = likeness(600, 1.3), likeness(60, 0.3)
+    assert not matching.matches([loose])
+    (found,) = matching.matches([loose, sharp])
+    assert found.line.offset == pytest.approx(7, abs=0.05)
