@@ -78,7 +78,7 @@ BAD_FILES = {
     "empty.csv": (b"", "is empty"),
     "junk.bin": (bytes(range(256)) * 8, "not recognised"),
     "header.csv": (b"time,x\n", "no rows"),
-    "cut.ulg": (b"ULog\x01\x12\x35\x01" + bytes(8), "ends before"),
+    "cut.ulg": (b"ULog\x01\x12\x35\x01" + bytes(8), "no whole sample"),
     "cut.parquet": (b"PAR1" + bytes(40), "damaged"),
     "cut.mp4": (b"\0\0\0\x18ftypmp42" + bytes(40), "cannot be opened"),
 }

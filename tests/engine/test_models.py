@@ -28,7 +28,7 @@ def test_judging_signals_loads_neither_torch_nor_scikit_learn(saved, tmp_path):
     script = "import sys, fusion_core as fc; fc.run(*sys.argv[1:]); print(*sys.modules)"
     command = [sys.executable, "-c", script, flight(tmp_path, "a", cruise(101)).origin, saved]
     loaded = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
-    assert "zarr" in loaded and not {"torch", "sklearn"} & set(loaded)
+    assert "fusion_plugins.residuals" in loaded and not {"torch", "sklearn"} & set(loaded)
 
 
 def test_the_order_of_the_baseline_does_not_matter(baseline, model):

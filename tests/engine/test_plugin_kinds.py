@@ -69,7 +69,7 @@ def saved(baseline, tmp_path_factory):
 def test_all_three_kinds_take_part_after_saving_and_loading(saved, tmp_path):
     racing = flight(tmp_path, "racing", biased(cruise(101), "rpm (rpm)", 2000, 30, 40))
     result = fc.run(racing, saved, plugins=PLUGINS)
-    note, *_, alarm = result.events
+    note, alarm, *_ = result.events
     assert (note.rule, alarm.diagnosis) == ("Oil is due.", "governor")
     assert alarm.detectors["overspeed"] > 0.9
     assert result.to_dict()["findings"] == {"logbook": {"samples": 600}}

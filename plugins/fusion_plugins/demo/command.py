@@ -47,7 +47,7 @@ def _find_a_fault(output: Path, registry: "fc.Registry") -> None:
     typer.echo("All data in this demo is simulated: JSBSim flies a Cessna 172.")
     baseline = [output / f"flights/simulated-baseline-{n + 1}" for n in range(_HEALTHY_SORTIES)]
     healthy, faulty = output / "flights/simulated-healthy", output / "flights/simulated-faulty"
-    for seed, folder in enumerate(fc.track([*baseline, healthy, faulty], "Flying")):
+    for seed, folder in enumerate(fc.track([*baseline, faulty, healthy], "Flying")):
         fly_sortie(folder, seed, fault_at=_FAULT_AT if folder == faulty else None)
     typer.echo(
         f"Flew {len(baseline) + 2} sorties into {output / 'flights'}. "
