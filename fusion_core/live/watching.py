@@ -24,14 +24,14 @@ from ..flight.flight import Flight
 from ..flight.loading import open_flight
 from ..locations import Location, is_remote, located
 from ..plugin.registry import Plugins, Registry
-from ..report.index import check_output
+from ..report.folder import write_result
+from ..report.index import check_output, write_index
 from ..review.corrections import Corrections
 from ..scratch import locked, writing_to
 from .alarms import Message
 from .allowances import PATIENCE, TOLERANCE, Allowances
 from .attendance import Attendance
 from .lookout import Lookout
-from .places import CONTENTS
 from .reception import Reception
 from .recording import Recording
 from .replay import Replay
@@ -100,9 +100,9 @@ def watch(
     received: Flight | Path = recording.journal.parent
     if isinstance(given, Flight) and arrivals.is_over:
         (received := copy(given)).name = folder.name
-        (recording.journal / CONTENTS).unlink()  # or it would be kept, as the only copy
     result = run(received, model, settings, plugins=registry)
-    report = result.save(out)
+    report = write_result(result, out, was_replayed=isinstance(received, Flight))
+    write_index(out)
     sentry.alarms.add_afterwards(result.events)
     outcome = {"verdict": result.verdict, "score": result.score, "reason": result.reason}
     tell({"type": "verdict", "flight": result.name, **outcome, "report": str(report)})

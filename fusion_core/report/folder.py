@@ -30,8 +30,13 @@ REPORT = "report.html"
 _NO_NAMES = {"", ".", "..", "labels.csv", INDEX, *BESIDE_RESULTS}
 
 
-def write_result(result: Result, out: Path, made_from: str | None = None) -> Path:
-    """`made_from` is a checksum of the inputs, the model and the settings."""
+def write_result(
+    result: Result, out: Path, made_from: str | None = None, *, was_replayed: bool = False
+) -> Path:
+    """`made_from` is a checksum of the inputs, the model and the settings.
+
+    If the flight `was_replayed`, the journal in its folder only repeats it, and is not kept.
+    """
     check_output(out)
     folder, earlier = _folder_of(out, result.name), None
     check_unwatched(folder)
@@ -40,12 +45,14 @@ def write_result(result: Result, out: Path, made_from: str | None = None) -> Pat
     verdict = json.loads(json.dumps(result.to_dict()))  # as it will be read back
     verdict["made_from"] = made_from
     store = folder / f"{result.name}.zarr"
+    is_only_copy = not was_replayed and bool(journals_of(store))
     with ExitStack() as turn:
-        with new_folder(folder, RESULT, flushed=bool(journals_of(store))) as draft:
+        with new_folder(folder, RESULT, flushed=is_only_copy) as draft:
             drawn = _write_data(result, verdict, draft)
             turn.enter_context(locked(out))  # a review waits only while the flight is swapped in
             check_unwatched(folder)  # again, as one may have begun meanwhile
-            keep_received(store, result.flight, draft)
+            if not was_replayed:
+                keep_received(store, result.flight, draft)
             # Before the swap, after which nothing would tell what rows typed by hand had meant.
             with suppress(InputError):  # the pages say what is wrong with these files
                 for marks in (Marks.labels, Marks.notes):

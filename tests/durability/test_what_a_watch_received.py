@@ -71,3 +71,15 @@ def test_a_watch_that_begins_while_a_result_is_being_written_goes_on(model, monk
         fc.run(log("a.csv", 30), model).save("out")
     watches[0].close()
     assert round(fc.open_flight("out/a").duration) == 20
+
+
+def test_a_replays_journal_opens_until_its_result_takes_its_place(model, monkeypatch):
+    durations, write_scores = [], folder.write_scores
+
+    def open_the_journal(*arguments):
+        durations.append(round(fc.open_flight("out/a").duration))
+        write_scores(*arguments)
+
+    monkeypatch.setattr(folder, "write_scores", open_the_journal)
+    fc.watch(log("a.csv", 20), model, "out", replay=float("inf"))
+    assert durations == [20] and not kept()
