@@ -16,7 +16,7 @@ class FirstColumns(dict[str, list[fc.Column]]):
         empty = [replace(column, values=np.empty(0)) for column in batch.columns]
         given = {column.name: column for column in batch.columns}
         columns = [
-            given.pop(first.name, None) or _blank(first, len(batch.time))
+            given.pop(first.name) if first.name in given else _blank(first, len(batch.time))
             for first in self.setdefault(batch.stream, empty)
         ]
         yield replace(batch, columns=columns)
