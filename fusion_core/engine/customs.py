@@ -4,25 +4,22 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import product
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ..decision.verdict import Omission, listed
+from ..decision.verdict import Omission
 from ..flight.flight import Flight
-from ..flight.meaning import Channel
 from ..lazily import Lazily
 from ..plugin.block import NOMINAL
+from . import unjudged
 from .copies import Excerpts
 from .ends import End, Glance, Side, middles
-from .selection import RADAR
-from .signals import EXCLUDED, is_derived, spread_signals
+from .signals import spread_signals
 from .view import Schema, Span, View, Viewable
 
 _MOST_FLIGHTS, _MOST_CHANNELS = 40, 48  # that are looked at
-_PASSED_OVER = (None, EXCLUDED, RADAR)  # why a channel was left out, where that is no concern here
-_BOOKKEEPING = ("clock", "counter", "identifier", "uncertainty")
+_MISTAKEN = 0.025  # the share of whole flights that may be taken for parts by their length
 
 
 @dataclass(frozen=True)
@@ -34,6 +31,9 @@ class Customs:
     monitored: tuple[str, ...]  # channels that every flight had, though no detector judges them
     flags: dict[str, float]  # channels that were always 0, or always 1
     flags_are_steady: bool  # few flights were alone in raising one
+    moving: dict[str, float] = field(default_factory=dict)  # as from `unjudged.always_moving`
+    radars: int = 0  # the fewest that a flight had
+    fixed_length: float | None = None  # seconds, if a timer ended every recording
 
     @staticmethod
     def of(schema: Schema, spans: Sequence[Span], excerpts: Excerpts) -> Customs:
@@ -48,40 +48,47 @@ class Customs:
         between = np.concatenate([middles(view, channels) for view in views])
         examples: dict[Side, Sequence[View]] = {"start": views, "end": sound or views}
         losses = Counter(loss for view in sound for loss in _losses(view.flight))
-        lacking = {name for view in views for name in view.absent}
         lengths = [view.flight.duration for view in views]
-        flags, loners = _flags(schema, views)
-        short, long = np.quantile(lengths, [0.2, 0.8], method="nearest").tolist()
+        flags, loners = unjudged.steady_flags(schema, views)
         return Customs(
             excerpts,
             tuple(
                 End.of(side, [Glance.at(side, view, channels) for view in own], between)
                 for side, own in examples.items()
             ),
-            min(0.9 * short, short - 2 * (long - short)),
+            _shortest(lengths),
             tuple(sorted(loss for loss, count in losses.items() if count > max(1, len(sound) / 5))),
-            tuple(c.name for c in schema.channels if _matters(c, schema) and c.name not in lacking),
+            unjudged.always_present(schema, views),
             flags,
             loners <= len(views) / 5,
+            unjudged.always_moving(schema, views),
+            min(map(_radars, views)),
+            max(lengths) if np.ptp(lengths) < max(lengths) / 100 else None,
         )
 
     def doubts(self, view: View) -> Iterator[Omission]:
+        yield from self._partial(view)
+        yield from unjudged.missing(view, self.monitored)
+        yield from unjudged.stalled(view, self.moving)
+        yield from unjudged.raised(view, self.flags, self.flags_are_steady)
+        if (radars := _radars(view)) < self.radars:
+            why = f"this flight has {radars}, and each of the baseline's had {self.radars}"
+            yield Omission("its radars", why, True)
+
+    def _partial(self, view: View) -> Iterator[Omission]:
         channels, flight = spread_signals(view.schema, _MOST_CHANNELS), view.flight
         glances = {end.side: Glance.at(end.side, view, channels) for end in self.ends}
         for end in self.ends:
-            yield from end.doubts(glances[end.side], channels)
+            # The state in which a timer happened to stop a script is no sign of a proper end.
+            runs_on = end.side == "end" and flight.duration > 1.01 * (self.fixed_length or np.inf)
+            usual = replace(end, marks={}) if runs_on else end
+            yield from usual.doubts(glances[end.side], channels)
         if flight.duration < self.shortest and any(g.flying is not False for g in glances.values()):
             why = (
-                f"it lasts {flight.duration:.1f} s, where the baseline's are alike in length and "
+                f"it lasts {flight.duration:.1f} s, where flights like the baseline's "
                 f"last over {self.shortest:.1f} s, so it may be only part of a flight"
             )
             yield Omission("this flight", why, True)
-        if lacking := [name for name in self.monitored if name in view.absent]:
-            yield Omission(listed(lacking), view.absent[lacking[0]], True)
-        present = (name for name in self.flags if name not in view.absent)
-        if raised := [name for name in present if {*view.extremes(name)} != {self.flags[name]}]:
-            why = "this flag takes a value that it never had in the baseline"
-            yield Omission(listed(raised), why, self.flags_are_steady)
 
 
 def lost_data(view: View, usual: Sequence[str]) -> Iterator[Omission]:
@@ -98,26 +105,17 @@ def _losses(flight: Flight) -> dict[str, str]:
     return {f"{it.name}/{loss}": text for it in sources for loss, text in it.losses.items()}
 
 
-def _flags(schema: Schema, views: Sequence[View]) -> tuple[dict[str, float], int]:
-    """Those that never changed, and how many flights were the only one to change some other.
+def _shortest(lengths: Sequence[float]) -> float:
+    """The least length of a whole flight. Either bound may be misled by one odd length."""
+    from scipy.special import stdtrit
 
-    That share is the chance that a healthy flight changes one of the first kind.
-    """
-    unjudged = (c for c in schema.channels if schema.left_out.get(c.name) not in _PASSED_OVER)
-    names = [c.name for c in unjudged if c.kind == "discrete" and not is_derived(c)]
-    seen = [{n: view.extremes(n) for n in names if n not in view.absent} for view in views]
-    flags, loners = {}, set[int]()
-    for name, value in product(names, (0.0, 1.0)):
-        usual = [own[name] == (value, value) for own in seen if name in own]
-        if usual and all(usual):
-            flags[name] = value
-        elif usual.count(False) == 1 < usual.count(True):
-            loners |= {at for at, own in enumerate(seen) if {*own.get(name, [value])} != {value}}
-    return flags, len(loners)
+    short, long = np.quantile(lengths, [0.2, 0.8], method="nearest").tolist()
+    bound, logs = short - 2 * (long - short), np.log([it for it in lengths if it > short / 10])
+    if (count := len(logs)) > 1:
+        margin = stdtrit(count - 1, 1 - _MISTAKEN) * np.sqrt(1 + 1 / count) * logs.std(ddof=1)
+        bound = max(bound, np.exp(min(logs.mean() - margin, logs.min())))
+    return float(min(0.9 * short, bound))
 
 
-def _matters(channel: Channel, schema: Schema) -> bool:
-    """Monitors and limits go by tags and units, and would pass over a channel that is not there."""
-    has_meaning = bool(channel.tag or channel.unit) and channel.tag not in _BOOKKEEPING
-    is_left_out = schema.left_out.get(channel.name) not in _PASSED_OVER
-    return has_meaning and is_left_out and channel.kind != "text" and not is_derived(channel)
+def _radars(view: View) -> int:
+    return sum(source.kind == "radar" for source in view.flight.sources.values())

@@ -21,6 +21,7 @@ _SETTLING = 30.0  # seconds at either end within which it may first be known to 
 _MIDDLES = 12  # states of each flight between its ends
 _FEWEST_FLIGHTS = 4
 _SLACK = 10.0  # seconds by which a radar or a test card may outlast the recording
+_LEFT_RUNNING = 60.0  # seconds, or a quarter of the recording: too short to hold another flight
 
 
 class Glance(NamedTuple):
@@ -98,6 +99,18 @@ def middles(view: View, channels: tuple[Channel, ...]) -> Floats:
     return np.array([_state(view, channels, view.steps[at : at + _STEPS]) for at in firsts])
 
 
+def last_needed(view: View) -> int:
+    """The last step that the recorder should cover. A camera may run on a while after landing."""
+    flight = view.flight
+    end = max((it.end for it in flight.sources.values() if it.kind == "recorder"), default=0.0)
+    if 0 < flight.duration - end <= max(_LEFT_RUNNING, end / 4):
+        spans = [it for it in flight.states().get("airborne", ()) if it["start"] <= end]
+        has_landed = [it["name"] for it in spans[-2:]] == ["airborne", "ground"]
+        if has_landed and spans[-1]["end"] >= end - _SLACK:
+            return int(end * view.schema.rate)
+    return view.steps[-1]
+
+
 def unrecorded_test_points(flight: Flight) -> Iterator[Omission]:
     if missed := [
         point.name
@@ -130,7 +143,8 @@ def _marks(states: Floats, middles: Floats) -> dict[int, tuple[float, float]]:
     for at, columns in enumerate(zip(states.T, middles.T, strict=True)):
         ends, elsewhere = (np.sort(column[~np.isnan(column)]) for column in columns)
         if len(ends) >= _FEWEST_FLIGHTS and len(elsewhere):
-            odd = len(ends) // 6  # a few of the baseline's may themselves be cut
+            # A few of the baseline's may themselves be cut, but under five agree by chance.
+            odd = len(ends) // 7
             low, high = ends[odd], ends[-1 - odd]
             margin = high - low + np.ptp(np.quantile(elsewhere, [0.1, 0.9])) / 10
             if np.mean((elsewhere < low - margin) | (elsewhere > high + margin)) >= 0.5:

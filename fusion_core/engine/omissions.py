@@ -9,35 +9,28 @@ from ..config import Config
 from ..decision.events import runs
 from ..decision.verdict import Omission, listed
 from ..plugin.block import Floats
-from .ends import unrecorded_test_points
+from .ends import last_needed, unrecorded_test_points
 from .scoring import Scored, coverage
-from .signals import NEVER_MOVED
 from .standard import Standard, unvarying
 from .survey import Survey
+from .unjudged import unsettled
 from .view import View
 
 _LEAST_COVERAGE = 0.8
+_MOST_SLOWNESS = 3
 
 
 def omissions(
     view: View, scored: Sequence[Scored], standard: Standard, score: Floats, survey: Survey
 ) -> Iterator[Omission]:
-    shares = coverage(scored)
+    last = last_needed(view)
+    shares = coverage(scored, last)
     failures = {k: v for part in scored for k, v in part.failures.items()} | survey.failures
     for plugin, error in failures.items():
         yield Omission(plugin, f"it failed ({error})", True, failed=True)
     yield from survey.omissions
     yield from _silences(view)
-    if np.isnan(score).all():
-        yield Omission("this flight", "no detector had anything to judge", True)
-    elif gaps := runs(np.isnan(score)):
-        longest, rate = max(gaps, key=len), view.schema.rate
-        yield Omission(
-            f"{np.isnan(score).sum() / rate:.1f} s of this flight",
-            f"no detector had data, longest from {longest.start / rate:.1f} to "
-            f"{longest.stop / rate:.1f} s",
-            bool(np.isfinite(score).mean() < _LEAST_COVERAGE),
-        )
+    yield from _gaps(score[: last + 1], view.schema.rate)
     short = defaultdict(list)
     for name, usual in sorted(standard.coverage.items(), key=lambda item: "/" not in item[0]):
         if (share := shares.get(name, 0.0)) < usual - _slack(name, view) or not share:
@@ -49,7 +42,8 @@ def omissions(
         yield Omission(name, "it gave one score throughout, as it never did in the baseline", True)
     yield from unrecorded_test_points(view.flight)
     yield from _unjudged_sources(view, shares, survey)
-    yield from _unsettled(view)
+    yield from _slowed(view)
+    yield from unsettled(view)
     for plugin, why in scored[0].chain.unused.items():
         yield Omission(plugin, f"not in use: {why}", False)
 
@@ -59,6 +53,30 @@ def switched_off(config: Config) -> Iterator[Omission]:
     tables = config.derivers, config.detectors, config.assessors, config.limits
     if names := [name for table in tables for name, entry in table.items() if not entry.enabled]:
         yield Omission(", ".join(names), "switched off in the configuration", False)
+
+
+def _gaps(score: Floats, rate: float) -> Iterator[Omission]:
+    if np.isnan(score).all():
+        yield Omission("this flight", "no detector had anything to judge", True)
+    elif gaps := runs(np.isnan(score)):
+        longest = max(gaps, key=len)
+        yield Omission(
+            f"{np.isnan(score).sum() / rate:.1f} s of this flight",
+            f"no detector had data, longest from {longest.start / rate:.1f} to "
+            f"{longest.stop / rate:.1f} s",
+            bool(np.isfinite(score).mean() < _LEAST_COVERAGE),
+        )
+
+
+def _slowed(view: View) -> Iterator[Omission]:
+    """Detectors excuse a slow channel, so their silence about a slow recorder says little."""
+    signals = view.schema.signals
+    if slow := [name for name in signals if view.slowness(name) > _MOST_SLOWNESS]:
+        why = (
+            f"sampled over {_MOST_SLOWNESS} times more slowly than in the baseline, so judged "
+            "far less strictly"
+        )
+        yield Omission(listed(slow), why, 2 * len(slow) > len(signals))
 
 
 def _slack(name: str, view: View) -> float:
@@ -95,17 +113,3 @@ def _silences(view: View) -> Iterator[Omission]:
             since = view.steps[min(int(times[0] * view.schema.rate), len(view.steps) - 1) :]
             has_landed = times[0] > 0 and view.grounded(since).all()
             yield Omission(name, f"it fell silent at {times[0]:.1f} s{more}", not has_landed)
-
-
-def _unsettled(view: View) -> Iterator[Omission]:
-    """A measurement that the baseline never saw move, or differ, is in doubt when it does."""
-    schema, changed = view.schema, []
-    for channel in schema.channels:
-        name = channel.name
-        if schema.left_out.get(name) == NEVER_MOVED and name not in view.absent:
-            own, (low, high) = view.flight.channels[view.own_name(name)], view.extremes(name)
-            differs = low != high or not np.isclose(low, schema.constants.get(name, low))
-            if differs and (channel.unit or own.kind != "discrete"):
-                changed.append(own.name)
-    if changed:
-        yield Omission(listed(changed), "it changes here, and never did in the baseline", True)

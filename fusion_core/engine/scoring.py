@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -45,11 +46,21 @@ def score_span(chain: Chain, span: Span, block_seconds: float) -> Scored:
     return scored
 
 
-def coverage(parts: Sequence[Scored]) -> dict[str, float]:
-    """The share of the time that each detector worked, and each channel or camera was judged."""
+def coverage(parts: Sequence[Scored], last: float = np.inf) -> dict[str, float]:
+    """The share of the time that each detector worked, and each channel or camera was judged.
+
+    After the step `last`, only cameras are expected to go on.
+    """
     steps: Counter[str] = Counter()
     for part in parts:
         steps.update(part.judged)
         steps.update({name: int(np.isfinite(total).sum()) for name, total in part.totals.items()})
-    length = sum(len(part.span.steps) for part in parts)
-    return {name: count / length for name, count in steps.items() if count}
+    chain, spans = parts[0].chain, [part.span.steps for part in parts]
+    filmed = {*chain.schema.cameras, *(it.name for it in chain.detectors if it.needs.frames)}
+    whole = sum(map(len, spans))
+    recorded = sum(bisect_right(span, last) for span in spans) or whole
+    return {
+        name: min(1.0, count / (whole if name in filmed else recorded))
+        for name, count in steps.items()
+        if count
+    }

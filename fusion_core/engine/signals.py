@@ -13,32 +13,35 @@ from ..store.contents import DERIVED
 from .sample import thinned
 from .view import Inputs, Schema, Span, Viewable
 
+# Reasons for leaving a channel out.
+EXCLUDED = "excluded by the configuration"
+NEVER_MOVED = "constant within every flight"
+COUNTS = "only counts up or down"
+POSITION, HEADING, CONDITION = "an absolute position", "a heading", "a condition of flight"
 _DERIVED = "derived from channels that are judged"
 _NOT_HEALTH = {
-    "latitude": "an absolute position",
-    "longitude": "an absolute position",
-    "position": "an absolute position",
-    "altitude": "an absolute position",
-    "height": "an absolute position",
-    "flight_level": "an absolute position",
-    "altitude_command": "an absolute position",
-    "heading": "a heading",
-    "bearing": "a heading",
-    "heading_command": "a heading",
+    "latitude": POSITION,
+    "longitude": POSITION,
+    "position": POSITION,
+    "altitude": POSITION,
+    "height": POSITION,
+    "flight_level": POSITION,
+    "altitude_command": POSITION,
+    "heading": HEADING,
+    "bearing": HEADING,
+    "heading_command": HEADING,
     **dict.fromkeys(("image_pan", "image_tilt", "image_spin"), "the scenery's motion"),
     "quaternion": "turns with the heading",
     "earth_frame": "turns with the heading",
     "tracking_error": _DERIVED,
     "acceleration": _DERIVED,
-    "weight": "a condition of flight",
+    "weight": CONDITION,
     **dict.fromkeys(("clip_count", "clip_flag"), "a count of clipped samples"),
     "clock": "a clock",
     "counter": "a counter",
     "identifier": "an identifier",
     "uncertainty": "an estimate's uncertainty",
 }
-EXCLUDED = "excluded by the configuration"
-NEVER_MOVED = "constant within every flight"
 
 
 def choose_signals(schema: Schema, spans: Iterable[Span], config: Config) -> Schema:
@@ -102,7 +105,7 @@ def _by_behaviour(channels: list[Channel], healthy: list[Span]) -> dict[str, str
         "a state, not a measurement": discrete & (10 * moves.sum(axis=0) <= present.sum(axis=0)),
         NEVER_MOVED: ~moves.any(axis=0),
         "a setting, constant for most of most flights": 2 * lively.sum(axis=0) <= flown,
-        "only counts up or down": 50 * np.minimum(rises, falls).sum(axis=0) < moves.sum(axis=0),
+        COUNTS: 50 * np.minimum(rises, falls).sum(axis=0) < moves.sum(axis=0),
     }
     reasons = np.select([*tests.values()], [*tests], "")
     return {c.name: str(reason) for c, reason in zip(channels, reasons, strict=True) if reason}

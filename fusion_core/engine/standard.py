@@ -19,6 +19,7 @@ from ..plugin.block import NOMINAL, Floats
 from ..summary.configuration import Setups, usual_setups
 from ..work.shelf import Shelved
 from .customs import Customs
+from .ends import last_needed
 from .scoring import Scored, coverage
 from .spreading import ShelvedScores
 
@@ -63,7 +64,9 @@ class Standard:
         for spans in by_flight.values():
             scored = [part.read() for part in spans]
             varying -= unvarying(scored)
-            for name, share in coverage(scored).items():
+            # Opening a flight is slow, and only a camera makes one outlast its recorder.
+            last = last_needed(spans[0].span.view) if spans[0].chain.schema.cameras else np.inf
+            for name, share in coverage(scored, last).items():
                 shares[name].append(share)
         flights = Lazily(Shelved.outline, [*dict.fromkeys(part.flight for part in held_out)])
         # A slice is a fraction of a flight, and so gets that fraction of the allowance.

@@ -107,6 +107,14 @@ class View:
     def steps(self) -> range:
         return all_steps(self.flight.duration, self.schema.rate)
 
+    def own(self, name: str) -> StoredChannel:
+        """The flight's channel for one of the schema's that is not absent."""
+        return self._matches[name].channel
+
+    def slowness(self, name: str) -> float:
+        """How many times more slowly than in the baseline a channel is sampled, if at all."""
+        return self._matches[name].slowness if name in self._matches else 1.0
+
     def own_name(self, name: str) -> str:
         """What the flight calls one of the schema's channels or cameras."""
         match = self._matches.get(name)

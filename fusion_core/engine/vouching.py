@@ -10,7 +10,7 @@ from .customs import lost_data
 from .standard import Standard
 from .view import View
 
-_FEWEST_RECORDINGS = 5
+_FEWEST_RECORDINGS, _FEWEST_STEPS = 5, 200
 # The keys of an identity that say which aircraft it is, and not how it was loaded or who flew it.
 _WHICH_AIRCRAFT = re.compile(
     r"(?i)(.*/)?(aircraft|airframe|vehicle|hardware|autopilot|tail|serial|registration|reg|msn"
@@ -28,18 +28,25 @@ def reservations(view: View, standard: Standard) -> Iterator[Omission]:
     if flight.duration < standard.short_flight / 2:
         lengths = f"{flight.duration:.1f} s against {standard.short_flight:.1f} s or more"
         yield Omission("this flight", f"it is far shorter than the baseline's, {lengths}", True)
-    if standard.recordings < _FEWEST_RECORDINGS:
-        why = (
-            f"it takes {_FEWEST_RECORDINGS} baseline recordings to know what is normal, and the "
-            f"model has {standard.recordings}"
-        )
-        yield Omission("this flight", why, True)
+    yield from _small_baseline(standard, view.schema.rate)
     yield from lost_data(view, customs.losses if customs else ())
     if customs:
         yield from customs.doubts(view)
     else:
         why = "the model is too old to tell a part of a flight from a whole one. Fit it again"
         yield Omission("the start and end of this flight", why, False)
+
+
+def _small_baseline(standard: Standard, rate: float) -> Iterator[Omission]:
+    seconds, least = standard.recordings * standard.healthy_seconds, _FEWEST_STEPS / rate
+    if standard.recordings < _FEWEST_RECORDINGS:
+        needed, found = f"{_FEWEST_RECORDINGS} baseline recordings", f"{standard.recordings}"
+    elif seconds < least:
+        needed, found = f"{least:.0f} s of baseline", f"about {seconds:.0f} s"
+    else:
+        return
+    why = f"it takes {needed} to know what is normal, and the model has {found}"
+    yield Omission("this flight", why, True)
 
 
 def _other_aircraft(flight: Flight, standard: Standard) -> Iterator[Omission]:

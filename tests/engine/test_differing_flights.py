@@ -60,7 +60,9 @@ def test_a_slower_recorder_is_judged_on_the_models_grid(model, tmp_path, every):
     faulty = fc.run(slower("faulty", biased(cruise(101), "oil (psi)", -5, 30)), model)
     first = next(event for event in faulty.events if event.level == "anomalous")
     assert 30 <= first.raised < 35 and first.channels[0].name == "recorder/data/oil"
-    assert fc.run(slower("healthy", cruise(101)), model).verdict != "anomalous"
+    healthy = fc.run(slower("healthy", cruise(101)), model)
+    assert healthy.verdict != "anomalous"
+    assert any(it.decisive and "more slowly" in it.why for it in healthy.not_judged) == (every > 3)
 
 
 def test_a_fast_recorder_at_half_its_rate_is_said_to_be_slower(tmp_path):

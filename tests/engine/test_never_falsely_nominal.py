@@ -47,6 +47,11 @@ def test_a_small_baseline_says_so(baseline, tmp_path, count):
     assert result.to_dict()["false_alarms"]["supported"] == 2 / (count + 1)
 
 
+def test_five_moments_are_no_baseline(tmp_path):
+    *moments, new = (flight(tmp_path, f"{seed}", cruise(seed, seconds=2)) for seed in range(6))
+    assert "it takes 20 s of baseline" in doubts(fc.run(new, fc.fit(moments)))
+
+
 def test_a_missing_camera_is_named(tmp_path):
     sorties = [write_sortie(tmp_path / f"{seed}", seed, seconds=20) for seed in range(3)]
     model = fc.fit(sorties[:2], config={"detectors": {"cnn": {"steps": 10}}})

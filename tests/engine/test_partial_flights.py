@@ -6,7 +6,8 @@ import pytest
 
 import fusion_core as fc
 from campaigns import cruise, doubts, flight
-from sorties import write_radar, write_table
+from fusion_core.engine.ends import End, Glance
+from sorties import write_radar, write_table, write_video
 
 AIRCRAFT = '[aircraft]\ntail = "N123"\nballast = 40\n'
 
@@ -22,6 +23,7 @@ def sortie(seed, seconds=70):
         table[name] = table[name] - gain * closed + gain * np.sin(7 * time + seed) * idle
     steady = {"hydraulic (psi)": 3000.0 + seed, "bus (V)": 28.0, "chip_detect": 0, "ratio": 0.5}
     table |= {name: np.full(len(time), value) for name, value in steady.items()}
+    table["heading (deg)"] = 180 + 90 * np.sin(time / 9 + seed)
     return table | {"on_ground": (idle == 1) * 1, "weight (kg)": 900 - time / 10}
 
 
@@ -75,7 +77,59 @@ def test_a_watch_whose_recorder_stops_in_the_air_is_not_nominal(whole, table, tm
 
 def test_a_flight_shorter_than_a_baseline_of_one_length_is_not_nominal(model, tmp_path):
     short = flight(tmp_path, "a", cruise(25, seconds=45))
-    assert "alike in length" in doubts(fc.run(short, model))
+    assert "flights like the baseline's last over 53.9 s" in doubts(fc.run(short, model))
+
+
+def test_a_flight_is_short_by_how_much_the_baselines_differ_in_length(tmp_path):
+    lengths = enumerate([52, 54, 58, 62, 66, 69])
+    model = fc.fit(flight(tmp_path, f"{seed}", cruise(seed, seconds)) for seed, seconds in lengths)
+    assert not reservations(fc.run(flight(tmp_path, "whole", cruise(25, 49)), model))
+    assert "only part" in doubts(fc.run(flight(tmp_path, "part", cruise(25, 36)), model))
+
+
+def test_four_flights_in_six_that_happen_to_end_alike_set_no_custom():
+    middles = np.linspace(0, 100, 72).repeat(2).reshape(-1, 2)
+
+    def marks(*levels):
+        glances = [Glance(np.full(2, level), None, 0.0) for level in levels]
+        return End.of("end", glances, middles).marks
+
+    assert not marks(10, 50, 51, 52, 53, 90)
+    assert marks(10, 50, 51, 52, 53, 54, 90)
+
+
+def test_a_script_that_runs_for_longer_than_the_baselines_may_end_in_another_state(tmp_path):
+    def scripted(seed, seconds):
+        time, random = np.arange(10 * seconds) / 10, np.random.default_rng(seed)
+        waves = {f"s{n} (V)": np.sin(time / n) + random.normal(0, 0.02, len(time)) for n in (1, 2)}
+        return flight(tmp_path, f"{seed}", {"time (s)": time} | waves)
+
+    model = fc.fit(scripted(seed, 40) for seed in range(5))
+    assert "stops in a state unlike any" in doubts(fc.run(scripted(8, 37), model))
+    assert not reservations(fc.run(scripted(9, 43), model))
+
+
+@pytest.mark.parametrize(
+    ("recorded", "filmed", "is_whole"), [(100, 130, True), (100, 170, False), (3, 60, False)]
+)
+def test_a_camera_may_run_on_a_little_but_only_after_a_landing(
+    whole, table, tmp_path, recorded, filmed, is_whole
+):
+    write_video(tmp_path / "tail.mp4", filmed)
+    camera = '[sources.tail]\npath = "tail.mp4"\nstart = 0'
+    result = fc.run(filed(tmp_path, rows(table, slice(10 * recorded)), AIRCRAFT + camera), whole)
+    assert any("judged for" in each.why for each in reservations(result)) != is_whole
+    assert bool(reservations(result)) != is_whole
+
+
+def test_a_radar_that_the_baseline_always_had_is_missed_though_nothing_judged_it(tmp_path):
+    def tracked(seed):
+        write_radar(tmp_path / f"{seed}/radar.csv", np.arange(20.0))
+        return filed(tmp_path / f"{seed}", cruise(seed, 20), "[sources.radar]\nstart = 0")
+
+    model = fc.fit(map(tracked, range(5)))
+    assert not reservations(fc.run(tracked(25), model))
+    assert "its radars: this flight has 0" in doubts(fc.run(tracked(25) / "log.csv", model))
 
 
 def test_a_radar_or_a_test_card_that_goes_on_shows_that_the_recorder_stopped(model, tmp_path):
@@ -122,6 +176,14 @@ def test_channels_that_no_detector_judges_may_not_change_or_go_missing(whole, ta
     reasons = doubts(fc.run(filed(tmp_path, table), whole))
     for name in ("hydraulic", "ratio", "bus", "chip_detect", "weight"):
         assert f"recorder/data/{name}" in reasons
+
+
+def test_a_heading_or_a_total_may_not_be_frozen_or_lost_midway(whole, table, tmp_path):
+    table["heading (deg)"][:] = 12.5
+    table["weight (kg)"][500:] = np.nan
+    reasons = doubts(fc.run(filed(tmp_path, table), whole))
+    assert "heading: it holds one value throughout" in reasons
+    assert "weight: it has samples for only 50%" in reasons
 
 
 def test_a_real_flight_is_told_from_its_parts_and_from_the_baselines_own(shared_data, tmp_path):
