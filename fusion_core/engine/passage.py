@@ -96,7 +96,10 @@ class Passage:
         return range(max(self._span.floor, self._span.steps.start - before), self._span.steps.stop)
 
     def _reach(self, stage: Stage, extra: int) -> int:
-        """How far back its inputs are read: far enough for all the plugins that share them."""
+        """How far back its inputs are read: far enough for all the plugins that share them.
+
+        A watch overrides this and `_block`.
+        """
         return self._route.reach[self._route.inputs[stage]]
 
     def _block(self, inputs: Inputs, before: int) -> Block:
