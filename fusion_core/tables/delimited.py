@@ -46,7 +46,7 @@ class DelimitedTable(Table):
             self.notices.append(
                 f"{garbled[0]!r} in the header has lost a character. Save the file as UTF-8."
             )
-        self._cut = False
+        self._cut = self._has_blanks = False
         self._overlong_rows = 0
         # Polars may parse these columns as it splits the text, which is much the faster way.
         self._floats: list[str] = []
@@ -63,6 +63,8 @@ class DelimitedTable(Table):
                 self._floats = converter.plain_floats()
         if self._cut:
             self.lose("end", "the file is cut short; its whole rows were kept.")
+        if self._has_blanks:
+            self.lose("records", "part of the file was never written, as when a card loses power.")
         if self._overlong_rows:
             self.lose(
                 "records",
@@ -105,6 +107,7 @@ class DelimitedTable(Table):
                     self._check_rows(rows := (rows or 0) + cells.height)
                     yield self._whole_rows(cells)
                 self._cut |= text.cut
+                self._has_blanks = text.has_blanks
         except OSError as error:
             raise InputError(self.path, f"cannot be read: {error.strerror or error}.") from error
         if rows is None:

@@ -17,6 +17,7 @@ _LONGEST_LINE = 1 << 20
 _MOST_CELLS = 2**24  # in a piece, however short its rows are
 _MOST_LINES_IN_A_CELL = 100
 _MOST_EXPANSION, _SMALL = 500, 64 << 20  # times that gzip's bytes may grow, beyond a small size
+_BLANK = re.compile(rb"[\0\xff]{8,}")  # some loggers end each row with a zero or two
 _LINE_END = re.compile(rb"[\r\n]")
 
 
@@ -32,6 +33,7 @@ class Text:
         self._unzipped = _Unzipped(file) if is_gzip else None
         binary: Any = self._unzipped or file
         self._bytes = io.BufferedReader(binary)
+        self.has_blanks = False
         if self._bytes.peek().startswith(codecs.BOM_UTF8):
             self._bytes.read(len(codecs.BOM_UTF8))
 
@@ -49,8 +51,8 @@ class Text:
     def lines(self, count: int = OPENING_LINES) -> list[str]:
         lines, size = list[str](), 0
         while len(lines) < count and size < _OPENING_SIZE and (line := self._line()):
-            _check_length(len(_without_zeros(line)))
-            lines.append(_with_line_feeds(line).decode(errors="replace"))
+            _check_length(len(self._written(line)))
+            lines.append(_with_line_feeds(_BLANK.sub(b"", line)).decode(errors="replace"))
             size += len(line)
         return lines
 
@@ -65,8 +67,15 @@ class Text:
                     break
                 parts.append(self._rest_of_row())
                 in_quotes = parts[-1].count(b'"') % 2 == 0
-            piece = _with_line_feeds(_without_zeros(b"".join(parts)))
+            piece = _with_line_feeds(self._written(b"".join(parts)))
             yield piece if piece.isascii() else piece.decode(errors="replace").encode()
+
+    def _written(self, text: bytes) -> bytes:
+        """A card that lost power leaves zeros, or the ones of erased flash, in place of rows."""
+        if b"\0" not in text and b"\xff" not in text:
+            return text
+        self.has_blanks |= bool(_BLANK.search(text))
+        return text.translate(None, b"\0\xff")
 
     def _blocks(self, most_lines: int) -> list[bytes]:
         blocks, size, lines, unbroken = [], 0, 0, 0
@@ -74,7 +83,7 @@ class Text:
         while size < PIECE_SIZE and lines < most_lines and (block := self._bytes.read(step)):
             codes = np.frombuffer(block, np.uint8)
             ends = int(np.count_nonzero(codes == 10) or np.count_nonzero(codes == 13))
-            _check_length(unbroken := 0 if ends else unbroken + len(_without_zeros(block)))
+            _check_length(unbroken := 0 if ends else unbroken + len(self._written(block)))
             size, lines = size + len(block), lines + ends
             blocks.append(block)
         return blocks
@@ -82,7 +91,7 @@ class Text:
     def _rest_of_row(self) -> bytes:
         row = b""
         while not row.endswith((b"\n", b"\r")) and (more := self._line()):
-            _check_length(len(row := row + _without_zeros(more)))
+            _check_length(len(row := row + self._written(more)))
         return row
 
     def _line(self) -> bytes:
@@ -102,11 +111,6 @@ class Text:
 def _check_length(line: int) -> None:
     if line > _LONGEST_LINE:
         raise OSError(f"a line is longer than {_LONGEST_LINE >> 20} MB, which is the limit")
-
-
-def _without_zeros(text: bytes) -> bytes:
-    """A card that lost power leaves the rest of its last block as zeros."""
-    return text.translate(None, b"\0") if b"\0" in text else text
 
 
 def _with_line_feeds(text: bytes) -> bytes:

@@ -43,7 +43,7 @@ SAVED_AS = {
     "padding": CLEAN.replace(",", " ,  "),
     "quotes": '"' + CLEAN.replace(",", '", "').replace("\n", '"\n"')[:-1],
     "no last line end": CLEAN.rstrip(),
-    "zeros at the end": CLEAN + "\0" * 512,
+    "a zero after each row": CLEAN.replace("\n", "\n\0"),
     "gzip": gzip.compress(CLEAN.encode()),
 }
 
@@ -82,6 +82,14 @@ def test_a_file_cut_at_any_byte_keeps_whole_rows_only(read, cut):
     assert table["b"] == [i + 10.125 for i in range(rows)]
     assert rows == text[: len(text) - cut + 1].count("\n") - 1
     assert ("cut short" in table.notices) == ("\n" not in text[-cut - 1 : -cut + 1])
+
+
+@pytest.mark.parametrize("blank", [bytes(512), b"\xff" * 2**21], ids=["zeros", "erased flash"])
+@pytest.mark.parametrize("after", [b"", b"2,7\n"], ids=["at the end", "in the middle"])
+def test_a_part_that_was_never_written_is_a_loss(read, blank, after):
+    table = read(b"t,a\n0,5\n1,6\n" + blank + after)
+    assert table["a"] == [5, 6, 7][: 2 + bool(after)]
+    assert "never written" in table.notices
 
 
 def test_a_cut_gzip_keeps_the_rows_before_the_break(read):
