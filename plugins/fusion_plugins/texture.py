@@ -4,12 +4,13 @@ import numpy as np
 
 import fusion_core as fc
 
+from .doubt import Doubt
 from .habits import after_history, for_state, usual_peaks
-from .novelty import Doubt
 
 _WINDOW = 40  # steps
 _SETTLING = 10
 _LONGEST_HOLD = 400
+_BRIDGED = 3  # steps for which the grid itself holds a sample, when the next are missing
 
 
 class Texture(fc.Detector):
@@ -51,7 +52,7 @@ class Texture(fc.Detector):
         change = change[recent]
         before = np.vstack([np.full_like(change[:1], np.nan), change[:-1]])
         # Several channels that stop together are a stalled recorder, however briefly.
-        stalled = np.fmin.reduce(held, axis=1, keepdims=True) * (held.shape[1] > 2) - 2
+        stalled = np.fmin.reduce(held, axis=1, keepdims=True) * (held.shape[1] > 2) - _BRIDGED
         stalled = stalled.clip(min=0) + 0 * held
         # A sensor that rests at the end of its range, such as a full tank's, is not frozen.
         held *= (self.lowest_ < values) & (values < self.highest_)

@@ -96,6 +96,11 @@ def test_a_recorder_that_stalls_for_a_second_is_anomalous(model, tmp_path):
     assert fc.run(flight(tmp_path, "a", table), model).verdict == "anomalous"
 
 
+def test_a_few_dropped_rows_are_no_stall(model, tmp_path):
+    table = {name: np.delete(values, [300, 301, 302]) for name, values in cruise(25).items()}
+    assert fc.run(flight(tmp_path, "a", table), model).verdict == "nominal"
+
+
 def test_a_value_beyond_the_baseline_that_no_detector_flags_is_for_review(baseline, tmp_path):
     off = {name: {"enabled": False} for name in ("texture", "density_kmeans")}
     model, table = fc.fit(baseline, config={"detectors": off}), cruise(101)

@@ -4,6 +4,7 @@ import numpy as np
 
 import fusion_core as fc
 
+from ..doubt import Doubt
 from ..habits import (
     MEMORY,
     after_history,
@@ -15,7 +16,6 @@ from ..habits import (
     usual_peaks,
     usual_so_far,
 )
-from ..novelty import Doubt
 
 _QUICK, _SHORT, _LONG, _LONGEST = 10, 40, 160, 400  # steps
 _LONG_SHARE = 1 / 12  # of a usual flight
@@ -119,10 +119,14 @@ def _while(slow: fc.Floats, fast: fc.Floats) -> fc.Floats:
 
 def _swing(blocks: list[fc.Block]) -> fc.Floats:
     """Each channel's standard deviation, in those of its residual."""
-    seen = np.concatenate([block.values for block in blocks]).clip(-1e100, 1e100)
-    expected = np.concatenate([b.derived["residuals"].tagged("expected").values for b in blocks])
-    whole, left = (np.ma.masked_invalid(each).std(axis=0) for each in (seen, seen - expected))
-    return np.asarray((whole / left).filled(1.0).clip(1, 100))
+    expectations = [block.derived["residuals"].tagged("expected").values for block in blocks]
+    swing = np.empty(len(blocks[0].channels))
+    for some in few_at_a_time(sum(map(len, expectations)), len(swing)):
+        seen = np.concatenate([block.values[:, some] for block in blocks]).clip(-1e100, 1e100)
+        errors = seen - np.concatenate([expected[:, some] for expected in expectations])
+        whole, left = (np.ma.masked_invalid(each).std(axis=0) for each in (seen, errors))
+        swing[some] = (whole / left).filled(1.0)
+    return swing.clip(1, 100)
 
 
 def _widening(blocks: list[fc.Block], long: int) -> fc.Floats:
