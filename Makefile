@@ -13,6 +13,7 @@ test: .venv/installed
 # ROWS chooses a part of it, as in  make bench ROWS="video tables.huge"
 bench: .venv/installed
 	$(BIN)/pip install --quiet -c constraints.txt -e ".[bench]"
+	$(BIN)/python -m compileall -q fusion_core adapters plugins  # as pip did for the peers
 	$(BIN)/python -m benchmarks.speed $(ROWS)
 
 lint: .venv/installed

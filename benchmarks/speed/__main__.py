@@ -7,10 +7,11 @@ Each module's `GROUPS` are functions that take a scratch folder and print rows.
 
 import sys
 import tempfile
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 
-from .harness import heading
+from .harness import apart, heading
 
 MODULES = ("tables", "recorders", "video", "estimators", "commands", "verdict")
 
@@ -21,4 +22,4 @@ if __name__ == "__main__":
         groups = {each.__name__: each for each in import_module(f".{module}", __package__).GROUPS}
         for group in [groups[wanted]] if wanted else groups.values():
             with tempfile.TemporaryDirectory() as scratch:
-                group(Path(scratch))
+                apart(partial(group, Path(scratch)))  # so that it inherits no other's peak

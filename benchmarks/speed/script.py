@@ -20,7 +20,7 @@ def fit(flights: list[Path], model: Path, saved: Path) -> None:
 
     tables = [_signals(flight).to_numpy() for flight in flights[1:]]
     scaler = StandardScaler().fit(np.vstack(tables))
-    knn = KNN(algorithm="brute", n_jobs=-1).fit(scaler.transform(np.vstack(tables)))
+    knn = KNN(n_jobs=-1).fit(scaler.transform(np.vstack(tables)))
     cnn = next(each for each in fc.load_model(model).chain.detectors if each.name == "cnn")
     healthy = _scores(flights[0], scaler, knn, cnn)
     saved.write_bytes(pickle.dumps((scaler, knn, cnn, healthy.median(), healthy.max())))

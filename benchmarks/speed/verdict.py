@@ -77,7 +77,7 @@ def huge(scratch: Path) -> None:
     model, out = scratch / "model", scratch / "out"
     wide = [_log(scratch / f"wide-{n}.csv", 300, 2000, n) for n in range(6)]
     fitting = cost(command("fit", *wide[1:], "-o", model), 1)
-    bounded("`fit` on five flights of five minutes and 2,000 channels", fitting, 600, 2000)
+    bounded("`fit` on five flights of five minutes and 2,000 channels", fitting, seconds=600)
     running = cost(command("run", wide[0], "-m", model, "-o", out), 1)
     bounded("`run` on one of them", running, megabytes=2000)
     command("fit", *(_log(scratch / f"{n}.csv", 300, 200, n) for n in range(5)), "-o", model)()

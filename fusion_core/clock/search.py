@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import numpy as np
-from scipy import fft, ndimage
 
 from ..plugin.cue import Likeness
 from ..plugin.samples import Floats, Series
@@ -22,6 +21,8 @@ def search_step(likeness: Likeness) -> float:
 
 def promising_offsets(likeness: Likeness) -> list[float]:
     """What to add to the own time to get the other's, best first."""
+    from scipy import fft, ndimage  # slow to import, and a lone source needs neither
+
     step = search_step(likeness)
     # One quantity agrees in its slow changes too, and those outlast noise and coarse stamps.
     span = likeness.span if likeness.mixed else 6 * likeness.span
@@ -56,6 +57,8 @@ def promising_offsets(likeness: Likeness) -> list[float]:
 
 def _wiggles(series: Series, step: float, span: float) -> tuple[Floats, Floats]:
     """Changes on an even grid, less their running mean, and 1 where they are known."""
+    from scipy import ndimage
+
     levels = series.at(np.arange(series.time[0], series.time[-1] + step / 2, step))
     changes = np.diff(levels, axis=0)
     known = np.isfinite(changes).all(axis=1).astype(float)

@@ -54,34 +54,38 @@ class Resampler:
         held[:, ~fresh] = np.nan
         if channel.kind == "discrete" or not 0 < channel.period * self._rate < 0.75:
             return held, gaps
-        turn = _turn(channel) if channel.kind == "angle" else np.inf
-        if turn is None:  # with its wrap unknown, any mean could point the opposite way
+        if channel.kind != "angle":
+            shift, spread = self._low_pass(values)
+            return held + shift, spread
+        if (turn := _turn(channel)) is None:  # any mean could point the opposite way
             return held, gaps
         low, high = (self._extreme(which, values) for which in (np.fmin, np.fmax))
         wraps = high - low > turn / 2
-        smooth = np.unwrap(values, period=turn) if wraps.any() else values
-        mean, spread = self._low_pass(smooth[:, self._inside])
-        if smooth is not values:
-            mean += held - smooth[:, index]
-            lowest = np.where(low[wraps] < 0, -turn / 2, 0)
-            mean[wraps] = (mean[wraps] - lowest) % turn + lowest
-        # Rounding must not make a frozen sensor seem to move.
-        np.clip(mean, low, high, out=mean, where=~wraps)
-        np.copyto(mean, held, where=np.isnan(mean))
-        return mean, spread * (high > low)
+        shift, spread = self._low_pass(np.unwrap(values, period=turn) if wraps.any() else values)
+        mean, lowest = held + shift, np.where(low[wraps] < 0, -turn / 2, 0)
+        mean[wraps] = (mean[wraps] - lowest) % turn + lowest
+        return mean, spread
 
     def _low_pass(self, values: Floats) -> tuple[Floats, Floats]:
-        """A triangular window two steps long, and the deviation that thinning throws away."""
-        total, rising = self._sum(values), self._sum(values * self._age)
+        """A triangular mean over two steps, less the latest sample; and what thinning throws away.
+
+        Sums are taken about each bin's last sample, so rounding never moves a frozen sensor.
+        """
+        last, counts = values.take(self._bounds[1:] - 1, axis=1), self._counts
         weight = self._sum(self._age)
-        window = weight[1:] + (self._counts - weight)[:-1]
+        falling = (counts - weight)[:-1]
+        window = weight[1:] + falling
         with np.errstate(invalid="ignore", divide="ignore", over="ignore"):
-            mean = rising[:, 1:] + (total - rising)[:, :-1]
-            mean /= np.where(window > 1e-6, window, np.nan)
-            deviation = np.repeat(total / self._counts, self._counts, axis=1)
-            deviation -= values
-            spread = np.sqrt(self._sum(np.square(deviation, deviation)) / (self._counts - 1))
-        return mean, np.where(self._counts > 1, spread, np.nan)[:, 1:]
+            apart = np.repeat(last, counts, axis=1)
+            np.subtract(values[:, self._inside], apart, out=apart)
+            total, rising = self._sum(apart), self._sum(apart * self._age)
+            shift = (last[:, :-1] - last[:, 1:]) * falling
+            shift += rising[:, 1:] + (total - rising)[:, :-1]
+            shift /= np.where(window > 1e-6, window, np.inf)
+            squares = self._sum(np.square(apart, apart)) - total**2 / counts
+            spread = np.sqrt(squares[:, 1:] / np.where(counts > 1, counts - 1, np.nan)[1:])
+        shift[~np.isfinite(shift)] = 0
+        return shift, spread
 
     def _extreme(self, which: np.ufunc, values: Floats) -> Floats:
         """The lowest or highest sample under each grid point's window."""

@@ -3,6 +3,7 @@
 import io
 import re
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 from ..errors import InputError
@@ -26,11 +27,7 @@ def table_columns(path: Path, head: bytes) -> dict[str, str] | None:
         with suppress(InputError):
             return open_table(path).units
         return {}  # still a table: reading it will say what is wrong
-    try:
-        lines = Text(io.BytesIO(head)).lines()
-    except OSError:
-        return None
-    if _OTHER_SYNTAX.search("".join(lines)):
+    if (lines := _table_lines(head)) is None:
         return None
     is_named_so = path.name.lower().endswith(_DELIMITED_SUFFIXES)
     if not (layout := find_layout(lines)):
@@ -38,6 +35,15 @@ def table_columns(path: Path, head: bytes) -> dict[str, str] | None:
     # The head may end in the middle of a row, so one irregular row is free.
     is_regular = len(layout.headers) > 1 and layout.regular_rows >= max(0.8 * layout.rows - 1, 2)
     return layout.columns if is_regular or is_named_so else None
+
+
+@lru_cache(maxsize=1)  # every table adapter asks
+def _table_lines(head: bytes) -> list[str] | None:
+    try:
+        lines = Text(io.BytesIO(head)).lines()
+    except OSError:
+        return None
+    return None if _OTHER_SYNTAX.search("".join(lines)) else lines
 
 
 def open_table(
