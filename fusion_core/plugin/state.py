@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from ..documents import ESTIMATOR, well_formed
 from ..errors import InputError
 from ..locations import Location, located
-from ..outputs import last_whole, new_folder
+from ..outputs import check_reachable, check_replaceable, last_whole, new_folder
 
 ARRAYS = "arrays.npz"
 _MOST_BYTES = 2**31  # of all the arrays, unpacked
@@ -26,6 +26,12 @@ _MOST_BYTES = 2**31  # of all the arrays, unpacked
 
 class Saveable:
     """Gives `save` and `load` to an estimator that keeps what it learns as plugins do."""
+
+    @staticmethod
+    def check_save(path: Location) -> None:
+        """Before a long fit: raise if `save` would refuse this place."""
+        check_replaceable(folder := located(path), ESTIMATOR)
+        check_reachable(folder)
 
     def save(self, path: Location) -> None:
         """Write a folder of JSON and arrays."""

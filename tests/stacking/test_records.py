@@ -9,6 +9,7 @@ from typer.testing import CliRunner
 
 import fusion_core as fc
 from fusion_plugins.stacking.command import predict, train
+from fusion_plugins.stacking.records import RecordsModel
 from fusion_plugins.stacking.sheets import Sheet
 
 app = typer.Typer()
@@ -175,3 +176,15 @@ def test_a_row_without_its_past_or_any_reading_gets_no_chance(ahead, tmp_path, c
     found = predictions(saved(tmp_path, blank), ahead)["chance"]
     assert found.is_null().to_list() == (left == 9).tolist()
     assert "12 row(s) get no answer" in caplog.text and "3 row(s) get no answer" in caplog.text
+
+
+@pytest.mark.parametrize("name", ["estimator.json", "model.json", "arrays.npz", "notes.txt"])
+def test_another_programs_folder_is_refused_before_training(tmp_path, monkeypatch, name):
+    monkeypatch.setattr(RecordsModel, "fit", lambda *_: pytest.fail("it began to train"))
+    (theirs := tmp_path / "theirs" / name).parent.mkdir()
+    theirs.write_text('{"weights": [1, 2]}')
+    table = saved(tmp_path, pumps(0)[0])
+    with pytest.raises(fc.InputError, match="theirs: exists and is not a Flightfuse"):
+        command("train", table, "-o", theirs.parent)
+    assert {*tmp_path.rglob("*")} == {table, theirs.parent, theirs}
+    assert theirs.read_text() == '{"weights": [1, 2]}'

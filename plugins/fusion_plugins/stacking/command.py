@@ -62,6 +62,7 @@ def train(
         raise fc.InputError("--horizon", "needs --target to mark the faults, or --run-to-failure.")
     if history and not unit:
         raise fc.InputError("--history", "needs --unit, to know whose earlier rows to look at.")
+    fc.Saveable.check_save(output)
     from .estimator import StackedFaultPredictor
     from .records import RecordsModel
     from .sheets import Sheet
