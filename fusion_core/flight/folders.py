@@ -36,6 +36,12 @@ def stem(path: Path) -> str:
     return Path(path.stem).stem if path.suffix.lower() == ".gz" else path.stem
 
 
+def store_if_result(path: Path) -> Path:
+    """A flight's folder in OUT stands for the store in it."""
+    store = path / f"{path.resolve().name}.zarr"
+    return store if store.is_dir() and RESULT.is_in(path) else path
+
+
 def flights_in(path: Path, registry: Registry) -> list[Path]:
     """The flights in a folder of flights; any other path is one flight."""
     if not path.is_dir() or is_store(path) or manifest_in(path) or journal_in(path):

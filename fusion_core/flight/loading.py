@@ -17,7 +17,7 @@ from ..scratch import Scratch, writing_to
 from ..store.contents import Contents
 from .discovery import plan_flight
 from .flight import Flight
-from .folders import flight_name, is_store
+from .folders import flight_name, is_store, store_if_result
 
 if TYPE_CHECKING:
     from ..review.corrections import Correction
@@ -77,7 +77,8 @@ def _whereabouts(flight: Location | Flight) -> tuple[Path, str, Path]:
     """Where to read it, its name, and the path that the user gave."""
     if isinstance(flight, Flight):
         return flight.store, flight.name, flight.origin
-    return last_whole(path := located(flight), STORE), flight_name(path), path
+    path = store_if_result(located(flight))
+    return last_whole(path, STORE), flight_name(path), path
 
 
 def _fill(

@@ -1,14 +1,13 @@
 """The flights that a command was given."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from ..documents import RESULT
 from ..errors import InputError
 from ..locations import Location, located
 from ..plugin.registry import Registry
 from .flight import Flight
-from .folders import flight_name, flights_in
+from .folders import flight_name, flights_in, store_if_result
 
 FlightSource = Location | Flight
 
@@ -22,7 +21,7 @@ def roster(
     listed: dict[str, Flight | Path] = {}
     origins: dict[str, Path] = {}
     for item in given:
-        for flight in [item] if isinstance(item, Flight) else _flights_at(located(item), registry):
+        for flight in _flights_at(item, registry):
             name = flight.name if isinstance(flight, Flight) else flight_name(flight)
             origin = flight.origin if isinstance(flight, Flight) else flight
             first = origins.setdefault(name.casefold(), origin)
@@ -34,7 +33,7 @@ def roster(
     return listed
 
 
-def _flights_at(path: Path, registry: Registry) -> list[Path]:
-    """A flight's folder in OUT stands for the store in it."""
-    store = path / f"{path.resolve().name}.zarr"
-    return [store] if store.is_dir() and RESULT.is_in(path) else flights_in(path, registry)
+def _flights_at(item: FlightSource, registry: Registry) -> Sequence[Flight | Path]:
+    if isinstance(item, Flight):
+        return [item]
+    return flights_in(store_if_result(located(item)), registry)

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from ..errors import InputError, suggest
 from ..flight.discovery import named_by_options, named_sources
-from ..flight.folders import entries, flight_name, is_store, manifest_in, stem
+from ..flight.folders import entries, flight_name, is_store, manifest_in, stem, store_if_result
 from ..flight.intake import configured
 from ..flight.manifest import Manifest, SourceEntry
 from ..flight.recognition import adapter_for, read_head
@@ -47,7 +47,7 @@ class Lookout:
             raise InputError(
                 path, "there is no such file or folder. If it is still to come, watch its folder."
             )
-        if is_store(path) or journal_in(path):
+        if is_store(store_if_result(path)) or journal_in(path):
             raise InputError(path, "is a store, which does not grow. Add --replay 1.")
         self._toml = path if path.suffix.lower() == ".toml" else manifest_in(path)
         self.name, self.folder = flight_name(path), self._toml.parent if self._toml else path

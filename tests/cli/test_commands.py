@@ -182,6 +182,15 @@ def test_a_flight_can_be_judged_again_from_its_own_result(model, in_process):
     assert len(fc.open_flight("out/good/good.zarr").channel("recorder/data/egt")) == 600
 
 
+def test_a_flights_folder_of_results_stands_for_its_store(model, in_process):
+    assert in_process("run", "good.csv", "-m", model, "-o", "out").returncode == 0
+    for command, *rest in (["info"], ["export", "-o", "a.csv"], ["ingest", "-o", "a.zarr"]):
+        assert in_process(command, "out/good", *rest).returncode == 0
+    assert len(fc.open_flight("a.zarr").channel("recorder/data/egt")) == 600
+    watched = in_process("watch", "out/good", "-m", model, "-o", "live")
+    assert_refused(watched, "--replay")
+
+
 @pytest.mark.parametrize(
     "arguments",
     [
