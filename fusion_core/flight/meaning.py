@@ -34,6 +34,8 @@ _NOT_MOTION = {"err", "error", "errors", "rc", "stick", "trim", "gimbal", "bias"
 _OVER_GROUND = {"agl", "radio", "radar", "sonar", "ground"}
 _OTHER_BEARINGS = {"course", "crs", "cog", "track", "trk", "bearing", "brg", "azimuth", "gimbal"}
 _OTHER_BEARINGS |= {"direction", "dir"}
+# With no unit to go by, these make `bearing` a machine's and `alt` an alternator.
+_OF_A_PART = {"temp", "temperature", "vib", "vibration", "torque", "volt", "volts", "voltage"}
 _ELSEWHERE = {"home", "origin", "waypoint", "wpt", "max", "min"}
 _AXES = {"x", "y", "z", "north", "east", "down"}
 # "lat" is as often lateral, as in lat_cyclic or LatAc, so it is a latitude only in this company.
@@ -124,7 +126,8 @@ def infer_tag(stream: str, name: str, unit: str) -> str | None:
             tag = "height"
         if tag not in _PLACES:
             return tag
-        fits_unit = not unit or ("/" not in unit and angular != (tag in ("altitude", "height")))
+        suits = "/" not in unit and angular != (tag in ("altitude", "height"))
+        fits_unit = suits if unit else _OF_A_PART.isdisjoint(words)
         lateral = word in ("lat", "lon") and not set(words) <= _WITH_A_FIX
         pressure = word == "psi" and not angular
         if fits_unit and not (everything & _RELATIVE or lateral or pressure or ABOUT & {*own}):

@@ -30,6 +30,11 @@ from fusion_core.flight.meaning import infer_tag, matches
         ("altitude_valid", "", None),
         ("heading_reset_counter", "", "counter"),
         ("heading_var", "", "uncertainty"),
+        ("bearing", "", "bearing"),
+        ("bearing_temp", "", None),
+        ("BrgVib2", "", None),
+        ("alt_volts", "", None),
+        ("pressure_alt", "", "altitude"),
     ],
 )
 def test_a_columns_name_and_unit_give_its_tag(name, unit, tag):
