@@ -28,3 +28,13 @@ def write_log(
             table.insert_column(0, pl.Series("time (s)", stamps))
             table.write_csv(file, include_header=not first, float_precision=4)
     return path
+
+
+def repeated(log: Path, times: int, rate: int) -> Path:
+    """Its rows again and again, with time running on. Formatting new ones would take minutes."""
+    header, *lines = log.read_bytes().splitlines(keepends=True)
+    rows = [line.partition(b",")[2] for line in lines]
+    with (path := log.with_name("long.csv")).open("wb", buffering=2**22) as file:
+        file.write(header)
+        file.writelines(b"%.2f,%b" % (n / rate, row) for n, row in enumerate(rows * times))
+    return path

@@ -108,6 +108,8 @@ def huge(scratch: Path) -> None:
     title = f"Chapter 10 to store, {path.stat().st_size / 1e9:.1f} GB of PCM, 1553 and ARINC 429"
     work = command("ingest", path, "-o", path.with_suffix(".zarr"))
     bounded(title, cost(work, 1), megabytes=2000)
+    work = command("run", path.with_suffix(".zarr"), "-o", scratch / "out")
+    bounded("`run` on that store, without a model", cost(work, 1), megabytes=2000)
 
 
 GROUPS = (dataflash, ulog, chapter10, tlog, others, huge)

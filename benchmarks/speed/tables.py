@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from .harness import Cost, apart, bounded, command, compare, cost, growth, program
-from .logs import write_log
+from .logs import repeated, write_log
 
 _RATE = 100
 _PEER = "pandas, then xarray's `to_zarr`"
@@ -51,28 +51,18 @@ def other_tables(scratch: Path) -> None:
 
 def huge(scratch: Path) -> None:
     seed = _log(scratch, 600, 200)
-    usual = _checked(apart(partial(_repeated, seed, 6, _RATE)), 3600)
-    longest = _checked(log := apart(partial(_repeated, seed, 60, _RATE)), 36_000)
+    usual = _checked(apart(partial(repeated, seed, 6, _RATE)), 3600)
+    longest = _checked(log := apart(partial(repeated, seed, 60, _RATE)), 36_000)
     title = f"ten hours of 200 channels at {_RATE} Hz, {log.stat().st_size / 1e9:.1f} GB"
     bounded(f"CSV to store: {title}", longest, megabytes=2000)
     growth("CSV to store: one hour of them", usual, longest)
     seed = _log(scratch, 600, 2000, rate=10)
-    wide = _checked(apart(partial(_repeated, seed, 6, 10)), 3600, rate=10)
+    wide = _checked(apart(partial(repeated, seed, 6, 10)), 3600, rate=10)
     bounded("CSV to store: an hour of 2,000 channels at 10 Hz", wide, megabytes=2000)
 
 
 def _log(scratch: Path, seconds: int, channels: int, rate: int = _RATE) -> Path:
     return apart(partial(write_log, scratch / "log.csv", seconds, channels, rate))
-
-
-def _repeated(log: Path, times: int, rate: int) -> Path:
-    """Its rows again and again, with time running on. Formatting new ones would take minutes."""
-    header, *lines = log.read_bytes().splitlines(keepends=True)
-    rows = [line.partition(b",")[2] for line in lines]
-    with (path := log.with_name("long.csv")).open("wb", buffering=2**22) as file:
-        file.write(header)
-        file.writelines(b"%.2f,%b" % (n / rate, row) for n, row in enumerate(rows * times))
-    return path
 
 
 def _saved_as(log: Path, ending: str) -> Path:

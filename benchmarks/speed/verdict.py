@@ -7,7 +7,7 @@ from pathlib import Path
 from . import script
 from .footage import decode_needed, write_video
 from .harness import apart, bounded, command, compare, cost, growth
-from .logs import write_log
+from .logs import repeated, write_log
 
 _MANIFEST = """
 [sources.recorder]
@@ -80,14 +80,18 @@ def huge(scratch: Path) -> None:
     bounded("`fit` on five flights of five minutes and 2,000 channels", fitting, seconds=600)
     running = cost(command("run", wide[0], "-m", model, "-o", out), 1)
     bounded("`run` on one of them", running, megabytes=2000)
-    command("fit", *(_log(scratch / f"{n}.csv", 300, 200, n) for n in range(5)), "-o", model)()
-    long = _log(scratch / "long.csv", 36_000, 200, 9)
+    first, *baseline = (_log(scratch / f"{n}.csv", 300, 200, n, rate=100) for n in range(6))
+    command("fit", *baseline, "-o", model)()
+    long = apart(partial(repeated, first, 120, 100))
     running = cost(command("run", long, "-m", model, "-o", out), 1)
-    bounded("`run` on ten hours of 200 channels at 10 Hz", running, megabytes=2000)
+    title = (
+        f"`run` on ten hours of 200 channels at 100 Hz, {long.stat().st_size / 1e9:.1f} GB of CSV"
+    )
+    bounded(title, running, megabytes=2000)
 
 
-def _log(path: Path, seconds: int, channels: int, seed: int) -> Path:
-    return apart(partial(write_log, path, seconds, channels, 10, seed))
+def _log(path: Path, seconds: int, channels: int, seed: int, rate: int = 10) -> Path:
+    return apart(partial(write_log, path, seconds, channels, rate, seed))
 
 
 def _write_flight(folder: Path, seconds: int, seed: int, fault: range = range(0)) -> Path:
