@@ -159,8 +159,8 @@ def _trace(name: str, view: View, steps: range, scores: dict[str, Scores]) -> Tr
     if channel is None or channel.kind == "text":
         return None
     block = view.read(Inputs((channel,)), steps)
-    expectations = (
-        found.expected[:, list(found.names).index(name)]
+    expectations = (  # copies, or each event would keep the table of all the channels
+        found.expected[:, list(found.names).index(name)].copy()
         for found in scores.values()
         if found.expected is not None and name in found.names
     )

@@ -22,6 +22,7 @@ from .matching import match_names
 
 # Against the baseline's time between samples: what is not worth a mention, and what is too much.
 _JITTER, _TOO_SLOW = 1.2, 12
+_MOST_VALUES, _FEWEST_STEPS = 2**21, 500  # of a block
 
 
 @dataclass(frozen=True)
@@ -247,7 +248,10 @@ class Span:
         return self.source.open()
 
     def blocks(self, seconds: float) -> Sequence[Span]:
-        return self.pieces(max(1, round(seconds * self.source.schema.rate)))
+        """Shorter for a wide log, whose tables would otherwise fill the memory."""
+        schema = self.source.schema
+        most = max(_FEWEST_STEPS, _MOST_VALUES // max(1, len(schema.channels)))
+        return self.pieces(max(1, min(round(seconds * schema.rate), most)))
 
     def pieces(self, length: int) -> Sequence[Span]:
         starts = range(0, len(self.steps), length)

@@ -46,6 +46,13 @@ def test_scores_and_events_are_the_same_however_time_is_cut(whole, every_detecto
     ]
 
 
+def test_an_event_keeps_no_more_than_it_shows(whole):
+    traces = [trace for traces in whole.traces for trace in traces if trace.expected is not None]
+    assert traces
+    for values in (each for trace in traces for each in (trace.time, trace.seen, trace.expected)):
+        assert values.base is None or values.base.size == values.size
+
+
 def test_scores_depend_only_on_the_past(table, whole, every_detector, tmp_path):
     shorter = flight(tmp_path, "shorter", {name: values[:3007] for name, values in table.items()})
     result = fc.run(shorter, every_detector)

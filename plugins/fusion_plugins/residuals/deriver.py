@@ -123,7 +123,7 @@ class Residuals(fc.Deriver):
             for fold, rows in self._folds(block, block.lead):
                 if len(part := terms[rows]):
                     moments[fold] += part.T @ part
-        return [self._unlinked(each, blocks[0]) for each in moments]
+        return [self._unlinked(each, blocks[0]) if blocks[0].unplaced else each for each in moments]
 
     def _unlinked(self, moments: fc.Floats, block: fc.Block) -> fc.Floats:
         """The moments if sources that may be out of step had nothing to do with each other."""

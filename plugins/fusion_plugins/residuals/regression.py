@@ -5,6 +5,8 @@ second moments then gives every regression: for a channel whose terms are the gr
 residuals of g are (P_gg)⁻¹ (P x)_g.
 """
 
+from functools import reduce
+
 import numpy as np
 
 from fusion_core import Floats
@@ -29,16 +31,18 @@ def fit_by_fold(folds: list[Floats], distrust: Floats) -> tuple[Floats, list[Flo
     Each channel gets the penalty that predicts it best across folds. `distrust` is a further
     penalty on each channel as a predictor.
     """
-    total, channels = np.sum(folds, axis=0), len(distrust)
-    best = np.zeros((len(folds) + 1, len(total), channels))
+    total, channels = reduce(np.add, folds), len(distrust)
+    best = [np.zeros((len(total), channels)) for _ in range(len(folds) + 1)]
     least = np.full(channels, np.inf)
     for penalty in _PENALTIES:
         held_out = [_residual_matrix(total - fold, penalty + distrust) for fold in folds]
         error = sum((f @ m * m).sum(axis=0) for f, m in zip(folds, held_out, strict=True))
         if (better := error < least).any():
-            matrices = np.array([_residual_matrix(total, penalty + distrust), *held_out])
-            best[..., better], least = matrices[..., better], np.minimum(error, least)
-    return best[0], list(best[1:])
+            matrices = _residual_matrix(total, penalty + distrust), *held_out
+            for kept, matrix in zip(best, matrices, strict=True):
+                np.copyto(kept, matrix, where=better)
+            least = np.minimum(error, least)
+    return best[0], best[1:]
 
 
 def filled(terms: Floats, inverse: Floats) -> Floats:
