@@ -67,7 +67,7 @@ def replaying(scratch: Path) -> None:
 
 def clocks(scratch: Path) -> None:
     for title, sizes in {
-        "a second recorder: 3 minutes at 50 Hz": [(180, 0), (1800, 0)],
+        "a second recorder: 6 minutes at 50 Hz": [(360, 0), (3600, 0)],
         "a radar with 5 tracks: 6 minutes": [(360, 5), (3600, 5)],
         "a radar, for 10 minutes: 20 tracks": [(600, 20), (600, 200)],
     }.items():

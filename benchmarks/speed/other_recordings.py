@@ -45,15 +45,14 @@ def write_mcap(path: Path, seconds: int) -> int:
     random, types = np.random.default_rng(0), get_typestore(Stores.ROS2_HUMBLE)
     time, folder = stamps(seconds, 50, random), path.with_suffix("")
     with Writer(folder, version=9, storage_plugin=StoragePlugin.MCAP) as bag:
-        topics = {
-            bag.add_connection(f"/imu_{n}", "sensor_msgs/msg/Imu", typestore=types): records(
-                b"\0\1\0\0" + struct.pack("<8xI4s", 4, b"imu"),
-                (signal(time, "f8", random) for _ in range(37)),
-            )
+        topics = [
+            bag.add_connection(f"/imu_{n}", "sensor_msgs/msg/Imu", typestore=types)
             for n in range(10)
-        }
+        ]
+        header = b"\0\1\0\0" + struct.pack("<8xI4s", 4, b"imu")
+        tables = [records(header, (signal(time, "f8", random) for _ in range(37))) for _ in topics]
         for row, stamp in enumerate(time.tolist()):
-            for connection, messages in topics.items():
+            for connection, messages in zip(topics, tables, strict=True):
                 bag.write(connection, 1000 * stamp, messages[row].tobytes())
     next(folder.glob("*.mcap")).replace(path)
     shutil.rmtree(folder)
