@@ -69,7 +69,7 @@ def compare(
 ) -> None:
     """`same` says that both did the same job. A target of 0.5 means within twice the time."""
     ratio = theirs.seconds / ours.seconds
-    aim = "" if target is None else f"{round(target, 2):g}: {'met' if ratio >= target else '**missed**'}"
+    aim = f"{target:.3g}: {'met' if ratio >= target else '**missed**'}" if target else ""
     _row(title, ours, f"{peer}: {theirs}", _rounded(ratio), aim, note)
     if not same:
         raise AssertionError(f"{title}: Flightfuse and {peer} did not do the same job")
