@@ -6,21 +6,20 @@ from itertools import product
 import numpy as np
 
 from ..decision.verdict import Omission, listed
-from ..flight.meaning import Channel
+from ..flight.meaning import BOOKKEEPING, Channel
 from .selection import RADAR
 from .signals import CONDITION, COUNTS, EXCLUDED, HEADING, NEVER_MOVED, POSITION, is_derived
 from .view import Schema, View
 
 _PASSED_OVER = (None, EXCLUDED, RADAR)  # why a channel was left out, where that is no concern here
 _ON_THE_MOVE = (POSITION, HEADING, CONDITION, COUNTS)
-_BOOKKEEPING = ("clock", "counter", "identifier", "uncertainty")
 _STEADY, _SLACK = 0.9, 0.1  # of a source's time: what a steady channel covers, and may fall short
 
 
 def always_present(schema: Schema, views: Sequence[View]) -> tuple[str, ...]:
     """Monitors and limits go by tags and units, and would pass over a channel that is not there."""
     lacking = {name for view in views for name in view.absent}
-    meaningful = (c for c in _unjudged(schema) if (c.tag or c.unit) and c.tag not in _BOOKKEEPING)
+    meaningful = (c for c in _unjudged(schema) if (c.tag or c.unit) and c.tag not in BOOKKEEPING)
     return tuple(c.name for c in meaningful if c.kind != "text" and c.name not in lacking)
 
 

@@ -10,6 +10,8 @@ from ..plugin.adapter import ChannelKind
 from .roles import ABOUT, COMMANDS, RESPONSES, role
 from .units import canonical, full_turn
 
+BOOKKEEPING = ("clock", "counter", "identifier", "uncertainty")  # tags that measure nothing aboard
+
 _TAG_WORDS = {
     "latitude": "lat latitude",
     "longitude": "lon lng longitude",

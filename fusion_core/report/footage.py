@@ -29,9 +29,8 @@ _ONLY_THE_FILE = {
     "protocol_whitelist": "none",
     "format_whitelist": "mov,matroska,avi,mpegts,mpeg,flv,asf,mxf",
 }
-_MOST_PIXELS = {
-    "max_pixels": str(2**26)
-}  # someone else's store may name a file that no adapter saw
+# Someone else's store may name a file that no adapter saw.
+_MOST_PIXELS = {"max_pixels": str(2**26)}
 _FASTEST = 1 / 31  # seconds between pictures
 _AGREEMENT = 0.5  # seconds between the files' length and the source's
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..decision.events import Event
 from ..flight.flight import Flight
+from ..flight.meaning import BOOKKEEPING
 from ..flight.units import canonical
 from ..limits.checking import LimitCheck
 from ..plugin.samples import Floats
@@ -24,7 +25,6 @@ _HOW_IT_FLEW = (
     *("roll_rate", "pitch_rate", "yaw_rate", "acceleration", "acceleration_x", "acceleration_y"),
     *("acceleration_z", "angle_of_attack", "weight"),
 )
-_BOOKKEEPING = ("clock", "counter", "identifier", "uncertainty")
 _SYSTEMS = ("volt", "ampere", "degC", "degF", "turn / minute", "psi", "gallon / hour")
 _FEW = 25  # further channels: more than this are not all worth showing
 
@@ -99,7 +99,7 @@ def _measurements(flight: Flight) -> list[StoredChannel]:
         channel
         for source in sources
         for channel in source.channels
-        if channel.kind != "text" and channel.tag not in _BOOKKEEPING
+        if channel.kind != "text" and channel.tag not in BOOKKEEPING
         if channel.unit or channel.min != channel.max
     ]
 

@@ -123,10 +123,12 @@ class Residuals(fc.Deriver):
             for fold, rows in self._folds(block, block.lead):
                 if len(part := terms[rows]):
                     moments[fold] += part.T @ part
-        return [self._unlinked(each, blocks[0]) if blocks[0].unplaced else each for each in moments]
+        return [self._unlinked(each, blocks[0]) for each in moments]
 
     def _unlinked(self, moments: fc.Floats, block: fc.Block) -> fc.Floats:
         """The moments if sources that may be out of step had nothing to do with each other."""
+        if not block.unplaced:
+            return moments
         clocks = [c.source if c.source in block.unplaced else "" for c in block.channels]
         by_term = np.array([*clocks * self.terms_, ""])
         unrelated = np.outer(moments[-1], moments[-1]) / max(moments[-1, -1], 1)
