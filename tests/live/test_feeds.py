@@ -191,4 +191,4 @@ def test_files_are_followed_from_when_they_appear(model, tmp_path):
 def test_what_cannot_be_watched_is_refused_and_leaves_nothing(model, tmp_path, given, cause):
     with pytest.raises(fc.InputError, match=cause):
         fc.watch(given, model, tmp_path / "out")
-    assert not [*tmp_path.glob("out/[!.]*")]
+    assert {it.name for it in tmp_path.glob("out/*")} <= {".flightfuse.lock"}
